@@ -1,0 +1,36 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: install run test lint bench pins
+
+install: .venv/installed
+
+# MLflow reads its usage-reporting switch from the environment only, so a .pth file sets it for all of .venv.
+.venv/installed: pyproject.toml requirements.txt
+	test -d .venv || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet $$(grep '^uv==' requirements.txt)
+	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements.txt -e .
+	echo "import os; os.environ.setdefault('MLFLOW_DISABLE_TELEMETRY', 'true')" \
+		> "$$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')/no_usage_reports.pth"
+	touch $@
+
+run: install
+	test -d data || habcast simulate
+	dvc repro
+	habcast forecast
+
+test: install
+	pytest -n 2 --dist loadgroup
+
+lint: install
+	ruff check .
+	ruff format --check .
+	mypy
+	lint-imports
+
+bench: install
+	python -m benchmarks $(ONLY)
+
+pins:
+	.venv/bin/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate -o requirements.txt

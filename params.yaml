@@ -1,0 +1,57 @@
+format: 1
+
+study:
+  name: demo
+  title: South Sea of Korea, simulated
+  timezone: Asia/Seoul
+  months: [8, 9]
+  years: []  # seasons to use; empty means every season that has labels
+  simulated: true
+  credit: Simulated by habcast.
+
+grid:  # the region whose records are used; domains are parts of it
+  south: 34.2893
+  north: 34.9913
+  west: 126.8823
+  east: 128.4993
+  cell_lat: 0.027
+  cell_lon: 0.033
+  domain_rows: 12
+  domain_columns: 13
+  sea_reach_km: 25
+  station_reach_km: 150
+  fill_days: 3
+
+domains:  # south-west corners
+  A: {name: Goheung, south: 34.3433, west: 126.9483}
+  B: {name: Yeosu, south: 34.4243, west: 127.5093}
+  C: {name: Namhae to Tongyeong, south: 34.6133, west: 128.0043}
+
+labels:
+  kind: presence-only
+  species: Cochlodinium
+
+inputs:
+  - air_temperature
+  - relative_humidity
+  - eastward_wind
+  - northward_wind
+  - precipitation_flux
+  - surface_upward_latent_heat_flux
+  - surface_upward_sensible_heat_flux
+  - surface_downward_eastward_stress
+  - surface_downward_northward_stress
+  - surface_downwelling_shortwave_flux_in_air
+  - surface_downwelling_longwave_flux_in_air
+  - surface_upwelling_shortwave_flux_in_air
+  - surface_upwelling_longwave_flux_in_air
+  - sea_surface_height_above_geoid
+  - eastward_sea_water_velocity
+  - northward_sea_water_velocity
+  - sea_water_temperature
+  - sea_water_salinity
+
+sources:
+  reports: {kind: sightings, files: sightings/*}
+  gfs: {kind: fields, files: gfs/**/*}
+  hycom: {kind: fields, files: hycom/**/*}

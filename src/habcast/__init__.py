@@ -1,0 +1,8 @@
+"""Red tide forecasts from bloom records, weather and ocean data."""
+
+import os
+
+# These libraries read their switches at import, so they are set before anything else loads.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("DVC_NO_ANALYTICS", "1")
+os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")

@@ -1,0 +1,26 @@
+"""The `habcast` command. Commands import their work when called, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from habcast.cli import fetch, inspect
+from habcast.errors import HabcastError
+
+app = typer.Typer(
+    help="Red tide forecasts from bloom records, weather and ocean data.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(fetch.fetch)
+app.command()(inspect.inspect)
+
+
+def main() -> None:
+    try:
+        app()
+    except (HabcastError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,7 @@
+"""The `fetch` block: where downloads come from."""
+
+from habcast.config.base import Block
+
+
+class Fetch(Block):
+    pass

@@ -1,0 +1,83 @@
+"""Where, when and what a study forecasts, and where it runs."""
+
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field, field_validator, model_validator
+
+from habcast.config.base import Block, Latitude, Longitude, Name
+from habcast.geo.lattice import Box
+
+MAX_CELLS = 250_000
+
+
+class Study(Block):
+    name: Name
+    title: str = ""
+    timezone: str
+    months: list[Annotated[int, Field(ge=1, le=12)]] = Field(min_length=1)
+    years: list[int] = []
+    simulated: bool = False
+    credit: str = ""
+
+    @field_validator("timezone")
+    @classmethod
+    def _zone_exists(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (ZoneInfoNotFoundError, OSError) as error:
+            raise ValueError("use an IANA name such as Asia/Seoul") from error
+        return name
+
+
+class Grid(Block):
+    south: Latitude
+    north: Latitude
+    west: Longitude
+    east: Longitude
+    cell_lat: float = Field(ge=0.001, le=1)
+    cell_lon: float = Field(ge=0.001, le=1)
+    domain_rows: int = Field(12, ge=4, le=64)
+    domain_columns: int = Field(13, ge=4, le=64)
+    sea_reach_km: float = Field(25, ge=0)
+    station_reach_km: float = Field(150, gt=0)
+    fill_days: int = Field(3, ge=0, le=14)
+
+    @property
+    def region(self) -> Box:
+        rows = round((self.north - self.south) / self.cell_lat)
+        columns = round((self.east - self.west) / self.cell_lon)
+        return Box(self.south, self.west, self.cell_lat, self.cell_lon, rows, columns)
+
+    @model_validator(mode="after")
+    def _sensible(self) -> Self:
+        region = self.region
+        if region.rows < 1 or region.columns < 1:
+            raise ValueError("north must exceed south, and east west (across the date line, write 181 for -179)")
+        if region.rows * region.columns > MAX_CELLS:
+            raise ValueError(f"{region.rows} x {region.columns} cells is over {MAX_CELLS:,}; use larger cells")
+        return self
+
+
+class Labels(Block):
+    kind: Literal["presence-only", "sampled"]
+    species: str
+    threshold_cells_per_litre: float | None = Field(None, gt=0)
+
+    @model_validator(mode="after")
+    def _counts_need_a_threshold(self) -> Self:
+        if self.kind == "sampled" and self.threshold_cells_per_litre is None:
+            raise ValueError("sampled records need threshold_cells_per_litre")
+        return self
+
+
+class Quality(Block):
+    max_bad_share: float = Field(0.05, ge=0, le=1)
+    max_missing_share: float = Field(0.3, ge=0, le=1)
+
+
+class Compute(Block):
+    processes: int = Field(0, ge=0, le=256)
+    scheduler: str = ""
+    tracking_uri: str = ""
+    optuna_storage: str = ""

@@ -1,0 +1,5 @@
+"""The error that users see."""
+
+
+class HabcastError(Exception):
+    """A problem that the user can fix. The message names the file, place, value and remedy."""

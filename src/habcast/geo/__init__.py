@@ -1,0 +1,1 @@
+"""The lattice of cells and the coastline."""

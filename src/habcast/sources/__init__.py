@@ -1,0 +1,1 @@
+"""Readers: every file becomes sightings, station readings or field readings."""

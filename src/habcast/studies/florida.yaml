@@ -1,0 +1,41 @@
+study:
+  name: florida
+  title: West Florida Shelf
+  timezone: America/New_York
+  months: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]
+  years: []  # seasons to use; empty means every season that has labels
+  simulated: false
+  credit: Cell counts from Florida FWC. Sea temperature and weather from NOAA. River flow from USGS.
+
+grid:  # the region whose records are used; domains are parts of it
+  south: 25.8003
+  north: 28.2033
+  west: -83.3003
+  east: -81.5903
+  cell_lat: 0.027
+  cell_lon: 0.030
+  domain_rows: 12
+  domain_columns: 13
+  sea_reach_km: 25
+  station_reach_km: 300
+  fill_days: 3
+
+domains:  # south-west corners
+  A: {name: Sarasota, south: 27.0423, west: -82.7903}
+  B: {name: Charlotte Harbor, south: 26.5023, west: -82.4603}
+  C: {name: Tampa Bay mouth, south: 27.3663, west: -82.9403}
+
+labels:
+  kind: sampled
+  species: Karenia brevis
+  threshold_cells_per_litre: 100000
+
+inputs:
+  - sea_water_temperature
+  - eastward_wind
+  - northward_wind
+  - precipitation_flux
+  - water_volume_transport_in_river_channel
+
+sources:
+  fwc: {kind: sightings, files: fwc_*}

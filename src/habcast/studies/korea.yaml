@@ -1,0 +1,43 @@
+study:
+  name: korea
+  title: South Sea of Korea
+  timezone: Asia/Seoul
+  months: [7, 8, 9, 10]
+  years: []  # seasons to use; empty means every season that has labels
+  simulated: false
+  credit: Bloom records from NIFS. Buoys and land stations from KMA.
+
+grid:  # the region whose records are used; domains are parts of it
+  south: 34.0193
+  north: 35.2613
+  west: 126.4203
+  east: 129.3243
+  cell_lat: 0.027
+  cell_lon: 0.033
+  domain_rows: 12
+  domain_columns: 13
+  sea_reach_km: 25
+  station_reach_km: 150
+  fill_days: 3
+
+domains:  # south-west corners
+  A: {name: Goheung, south: 34.3433, west: 126.9483}
+  B: {name: Yeosu, south: 34.4243, west: 127.5093}
+  C: {name: Namhae to Tongyeong, south: 34.6133, west: 128.0043}
+
+labels:
+  kind: presence-only
+  species: Cochlodinium
+
+inputs:
+  - sea_water_temperature
+  - air_temperature
+  - relative_humidity
+  - eastward_wind
+  - northward_wind
+  - sea_surface_wave_significant_height
+  - surface_downwelling_shortwave_flux_in_air
+  - precipitation_flux
+
+sources:
+  nifs: {kind: sightings, files: sightings/*}

@@ -1,0 +1,54 @@
+"""A workspace: its settings, and where everything in it lives."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from habcast.config.params import Params, load_params
+from habcast.errors import HabcastError
+from habcast.geo.coast import Coast, load_coast
+
+PACKAGE = Path(__file__).parent
+# A wheel carries the workspace files inside the package; a checkout has them at its root.
+TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    params: Params
+
+    @classmethod
+    def open(cls, start: Path | None = None) -> "Workspace":
+        """The workspace that holds `start`, or the current folder."""
+        start = (start or Path.cwd()).resolve()
+        for folder in (start, *start.parents):
+            if (folder / "params.yaml").is_file():
+                return cls(folder, load_params(folder / "params.yaml"))
+        raise HabcastError(f"{start} is not in a workspace: no params.yaml. Make one with `habcast init`.")
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def expectations(self) -> Path:
+        return self.root / "expectations"
+
+    @property
+    def build(self) -> Path:
+        """Stage outputs, versioned by DVC."""
+        return self.root / "build"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def cache(self) -> Path:
+        """Work that outlives a stage's rerun, keyed by content. Safe to delete."""
+        return self.root / ".cache"
+
+    @cached_property
+    def coast(self) -> Coast:
+        return load_coast(self.params.grid.region, self.cache)
