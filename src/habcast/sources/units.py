@@ -1,0 +1,94 @@
+"""Convert values to the units of the variable table."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from habcast.errors import HabcastError
+from habcast.variables import VARIABLES
+
+if TYPE_CHECKING:
+    import pint
+
+MAX_LENGTH = 60
+# Spellings that pint lacks or reads as something else: to pint, C is a coulomb and ppt a picopint.
+SPELLINGS = {
+    r"(deg(rees?)?[ _.]*|[°º˚] ?)?c(elsius|entigrade)?|℃": "degC",
+    r"(deg(rees?)?[ _.]*|[°º˚] ?)?f(ahrenheit)?|℉": "degF",
+    r"(deg(rees?)?[ _.]*|[°º˚] ?)?k(elvins?)?": "kelvin",
+    r"psu|pss(-?78)?|ppt|‰|1\.?e-0?3|0\.001|g ?/ ?kg|g kg-1": "permille",
+    r"%|pct|%rh": "percent",
+    r"1|\(0 ?- ?1\)|fraction": "dimensionless",
+    r"kts?|kn": "knot",
+    r"mb|hpa": "hectopascal",
+    r"cfs": "ft^3/s",
+    r"cms|cumecs?": "m^3/s",
+    r"km/?h|kph": "km/hour",
+    r"m of water( equivalent)?": "m",
+}
+# pint evaluates what it is given as arithmetic, so only names with one-digit powers reach it.
+TERM = re.compile(r"\s*([/*.·]?)\s*([A-Za-zµμ_]+)(?:\*\*|\^)?([-+]?\d)?")
+WATER = "1000 kg/m^3"  # turns a depth of rain into a mass
+
+
+def convert(values: np.ndarray, units: str, variable: str) -> np.ndarray:
+    """`values`, given in `units`, in the units of `variable`."""
+    scale, offset = _line(units, variable)
+    return values if (scale, offset) == (1, 0) else values * scale + offset
+
+
+def fits(units: str, variable: str) -> bool:
+    try:
+        _line(units, variable)
+    except HabcastError:
+        return False
+    return True
+
+
+@cache
+def _line(units: str, variable: str) -> tuple[float, float]:
+    """The scale and offset of the conversion."""
+    ours = VARIABLES[variable]
+    source, target = _spelled(units), _spelled(ours.units)
+    if source is None:
+        raise HabcastError(f"{units!r} is not a known unit of {ours.label}. Use a unit such as {ours.units!r}.")
+    # CF gives practical salinity the unit 1, with values near 35.
+    if source == target or (source, variable) == ("dimensionless", "sea_water_salinity"):
+        return 1, 0
+
+    import pint
+
+    try:
+        ends = _registry().Quantity(np.array([0.0, 1e6]), source)
+        if variable == "precipitation_flux" and ends.check("[length]/[time]"):
+            ends = ends * _registry()(WATER)
+        zero, million = ends.to(target).magnitude
+    except (pint.PintError, ValueError, TypeError) as error:
+        raise HabcastError(
+            f"{units!r} is not a known unit of {ours.label}. Use one that converts to {ours.units!r}."
+        ) from error
+    return float(million - zero) / 1e6, float(zero)
+
+
+def _spelled(units: str) -> str | None:
+    """A UDUNITS or everyday spelling as pint writes it, or None if it is not a product of powers."""
+    text = units.strip().translate(str.maketrans("¹²³⁻", "123-"))
+    if not text or len(text) > MAX_LENGTH:
+        return None
+    for pattern, name in SPELLINGS.items():
+        if re.fullmatch(pattern, text, re.IGNORECASE):
+            return name
+    text = text.replace(" per ", "/")
+    if TERM.sub("", text):
+        return None
+    powers = [(name, int(power or 1) * (-1 if sign == "/" else 1)) for sign, name, power in TERM.findall(text)]
+    return " * ".join(name if power == 1 else f"{name}^{power}" for name, power in powers)
+
+
+@cache
+def _registry() -> "pint.UnitRegistry":
+    import pint
+
+    return pint.UnitRegistry()
