@@ -1,0 +1,1 @@
+"""Gridded fields from GRIB and NetCDF."""
