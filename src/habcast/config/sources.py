@@ -4,23 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from habcast.config.base import Block
 from habcast.config.places import PlacesSource
+from habcast.config.tables import Files, SightingsSource, StationsSource
 
 
-class SightingsSource(Block):
-    kind: Literal["sightings"]
-    files: str
-
-
-class StationsSource(Block):
-    kind: Literal["stations"]
-    files: str
-
-
-class FieldsSource(Block):
+class FieldsSource(Files):
     kind: Literal["fields"]
-    files: str
 
 
 Source = Annotated[SightingsSource | StationsSource | FieldsSource | PlacesSource, Field(discriminator="kind")]

@@ -38,4 +38,17 @@ inputs:
   - water_volume_transport_in_river_channel
 
 sources:
-  fwc: {kind: sightings, files: fwc_*}
+  fwc: {kind: sightings, files: fwc_*, date_order: month-first}
+  oisst: {kind: stations, files: oisst_*}
+  airport:
+    kind: stations
+    files: ghcnd_*
+    positions: [26.585, -81.861]
+    columns: {wind_from_direction: WDF2}  # of the fastest two minutes; GHCN has no mean direction
+    units: {wind_speed: mph, precipitation_flux: inch/day}
+  river:
+    kind: stations
+    files: usgs_*
+    positions: [26.72, -81.70]
+    units: {water_volume_transport_in_river_channel: ft3/s}
+    date_order: month-first

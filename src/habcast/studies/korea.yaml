@@ -41,3 +41,18 @@ inputs:
 
 sources:
   nifs: {kind: sightings, files: sightings/*}
+  buoys:
+    kind: stations
+    files: buoys/*
+    positions: buoy_stations.csv  # with the days on which buoys moved
+    missing: {sea_water_temperature: [0]}  # a dead sensor's value, which the physical range would let through
+  asos:
+    kind: stations
+    files: asos*
+    positions: {159: [35.1047, 129.0320], 162: [34.8454, 128.4356], 192: [35.1638, 128.0400]}
+    units: {surface_downwelling_shortwave_flux_in_air: MJ/m2/day, precipitation_flux: mm/day}
+    blank_is_zero: [precipitation_flux]
+
+fetch:  # The address has not been tried against the live server. See docs/fetch.md.
+  nifs:  # the key is read from the environment variable NIFS_API_KEY
+    url: https://www.nifs.go.kr/api/OpenAPI_json?id=redtideList&key={key}&sdate={start}&edate={end}

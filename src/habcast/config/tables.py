@@ -1,0 +1,80 @@
+"""The `sources` blocks for tables of sightings and of station readings."""
+
+from pathlib import PurePath
+from typing import Annotated, ClassVar, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
+
+from habcast.config.base import Block, Latitude, Longitude, VariableName
+from habcast.variables import VARIABLES
+
+WHEN_AND_WHERE = ("date", "time", "lat", "lon")
+
+
+def _relative(pattern: str) -> str:
+    path = PurePath(pattern)
+    if not path.parts or path.is_absolute() or ".." in path.parts:
+        raise ValueError("give a path inside data/, such as buoys/*.csv")
+    return pattern
+
+
+InData = Annotated[str, AfterValidator(_relative)]
+Position = tuple[Latitude, Longitude]
+
+
+class Files(Block):
+    files: InData | list[InData]
+    optional: bool = False
+
+
+class Layout(Block):
+    """What a table does not say about itself. Columns are keyed by their role."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # station numbers and markers are written bare in YAML
+    roles: ClassVar[tuple[str, ...]] = ()
+
+    columns: dict[str, str | list[str]] = {}
+    units: dict[str, str] = {}
+    missing: list[str] | dict[str, list[str]] = []
+    date_order: Literal["day-first", "month-first", "year-first"] | None = None
+    decimal: Literal["point", "comma"] | None = None
+    timezone: str | None = None
+    sheet: str | None = None
+
+    def headers(self, role: str) -> list[str] | None:
+        """The headers given for a role. An empty list turns the role off; None leaves it to be recognised."""
+        given = self.columns.get(role)
+        return [given] if isinstance(given, str) else given
+
+    def markers(self, role: str) -> list[str]:
+        return self.missing.get(role, []) if isinstance(self.missing, dict) else self.missing
+
+    @field_validator("timezone")
+    @classmethod
+    def _zone_exists(cls, name: str | None) -> str | None:
+        if name is not None and name not in available_timezones():
+            raise ValueError("use an IANA name such as UTC or Asia/Seoul")
+        return name
+
+    @model_validator(mode="after")
+    def _roles_exist(self) -> Self:
+        named = {*self.columns, *self.units, *(self.missing if isinstance(self.missing, dict) else ())}
+        if self.roles and (unknown := named - set(self.roles)):
+            raise ValueError(f"unknown role {', '.join(sorted(unknown))}; choose from {', '.join(self.roles)}")
+        return self
+
+
+class SightingsSource(Layout, Files):
+    roles = (*WHEN_AND_WHERE, "points", "species", "count")
+
+    kind: Literal["sightings"]
+
+
+class StationsSource(Layout, Files):
+    roles = (*WHEN_AND_WHERE, "station", "wind_from_direction", *VARIABLES)
+
+    kind: Literal["stations"]
+    positions: InData | Position | dict[str, Position] | None = None
+    blank_is_zero: list[VariableName] = []
+    min_quarters: int = Field(3, ge=1, le=4)

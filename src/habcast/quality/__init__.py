@@ -1,0 +1,1 @@
+"""Checks on raw readings, and the daily values made from those that pass."""

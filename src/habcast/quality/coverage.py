@@ -1,0 +1,62 @@
+"""How many of the days that will be trained on have each input."""
+
+import numpy as np
+import pandas as pd
+
+from habcast.config.params import Params
+from habcast.errors import HabcastError
+from habcast.geo.lattice import distance_km
+from habcast.sources.forms import Daily
+
+
+def season_days(daily: Daily, params: Params) -> pd.DatetimeIndex:
+    """The in-season days of years with positioned sightings in the region, as far as the reports reach.
+
+    Positions inferred from place names count only where there are no others.
+    """
+    study, records = params.study, daily.sightings
+    inside = params.grid.region.locate(records.lat, records.lon)[2] & records.date.dt.month.isin(study.months)
+    records = records[inside & records.date.dt.year.isin(study.years) if study.years else inside]
+    if records.empty:
+        raise HabcastError(
+            f"None of the {len(daily.sightings):,} bloom records has a position inside the grid and a date inside the "
+            "season. Check grid, study.months and study.years in params.yaml, and the files with `habcast inspect`."
+        )
+    years = (records if records.inferred.all() else records[~records.inferred]).date.dt.year
+    days = pd.date_range(f"{years.min()}-01-01", daily.reported_through)
+    return days[days.year.isin(years) & days.month.isin(study.months)]
+
+
+def coverage(daily: Daily, params: Params) -> pd.DataFrame:
+    """A row per input: `days`, `days_given`, `missing_share` and `longest_gap`."""
+    days, region, stations = season_days(daily, params), params.grid.region, daily.stations
+    lon = region.unwrap(stations.lon)
+    nearest = np.clip(stations.lat, region.south, region.north), np.clip(lon, region.west, region.east)
+    stations = stations[distance_km(stations.lat, lon, *nearest) <= params.grid.station_reach_km]
+    rows = []
+    for name in params.inputs:
+        given = days.isin(stations.date[stations.variable == name])
+        for grid in daily.fields:
+            if name in grid:
+                given |= days.isin(grid.time.values[grid[name].notnull().any(("lat", "lon")).values])
+        missing = days[~given].to_series()
+        gaps = missing.groupby((missing.diff().dt.days != 1).cumsum())
+        gap = gaps.get_group(gaps.size().idxmax()) if len(missing) else None
+        longest = "" if gap is None else f"{gap.min():%Y-%m-%d} to {gap.max():%Y-%m-%d}"
+        rows.append((name, len(days), int(given.sum()), len(missing) / len(days), longest))
+    return pd.DataFrame(rows, columns=["variable", "days", "days_given", "missing_share", "longest_gap"])
+
+
+def shortfalls(table: pd.DataFrame, limit: float) -> list[str]:
+    remedy = (
+        "Add files for those days, choose seasons with study.years, or take it out of inputs in params.yaml. "
+        "A station counts within grid.station_reach_km of the grid, on days with its source's min_quarters."
+    )
+    short = [
+        f"{row['variable']} is missing on {row['days'] - row['days_given']:,} of {row['days']:,} in-season days, "
+        f"longest from {row['longest_gap']}, and quality.max_missing_share allows {100 * limit:g}%."
+        if row["days_given"]
+        else f"No source gives {row['variable']} on any in-season day, such as {row['longest_gap']}."
+        for row in table[(table.missing_share > limit) | (table.days_given == 0)].to_dict("records")
+    ]
+    return [*short, remedy] if short else []

@@ -1,0 +1,68 @@
+"""Checked daily values for one forecast, without Great Expectations' start-up time and without failing as a whole."""
+
+import tempfile
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from habcast.errors import HabcastError
+from habcast.quality.daily import DailyWriter, open_daily
+from habcast.sources.forms import Daily
+from habcast.sources.ingest import Receipt, ingest_source, reported_through, source_files
+from habcast.workspace import Workspace
+
+DAY = pd.Timedelta(days=1)
+LOOKBACK = 30 * DAY  # to see a sensor that stuck before the first day, as training would
+# A feed can break in any way, and the other sources must still reach the forecast.
+FAULTS = Exception
+
+
+def recent_daily(
+    workspace: Workspace, first_day: pd.Timestamp, issue_day: pd.Timestamp, last_day: pd.Timestamp
+) -> tuple[Daily, dict[str, str]]:
+    """What was known at the end of `issue_day`, and the reason for each source that had to be left out.
+
+    Sightings and stations run from `first_day` to `issue_day`, and fields to `last_day`.
+    """
+    params = workspace.params
+    midnight = (issue_day + DAY).tz_localize(params.study.timezone, ambiguous=True, nonexistent="shift_forward")
+    issued_by = midnight.tz_convert(None) - pd.Timedelta(seconds=1)
+    receipts: dict[str, Receipt] = {}
+    left_out = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        writer = DailyWriter(workspace, Path(scratch), Path(scratch) / ".daily")
+        for name, source in params.sources.items():
+            start = first_day - LOOKBACK if source.kind == "stations" else first_day
+            period = start, last_day if source.kind == "fields" else issue_day
+            try:
+                if not (paths := source_files(workspace, name)):
+                    continue
+                receipt = ingest_source(workspace, name, paths, writer.ingested, period)
+                readings, screened = writer.screen(name, first_day if start < first_day else pd.Timestamp.min)
+                if refusal := screened.refusal(params.quality.max_bad_share):
+                    raise HabcastError(refusal)
+                if len(readings):
+                    writer.add(readings, screened, issued_by)
+                receipts[name] = receipt
+            except FAULTS as error:
+                left_out[name] = str(error) if isinstance(error, HabcastError | OSError) else repr(error)
+        writer.finish(reported_through(receipts, issue_day))
+        daily = open_daily(writer.target)
+        fields = [grid.sel(time=slice(first_day, last_day)).load() for grid in daily.fields]
+        for grid in daily.fields:
+            grid.close()
+    return replace(daily, fields=[grid for grid in fields if grid.sizes["time"]]), left_out
+
+
+def latest_day(workspace: Workspace) -> pd.Timestamp | None:
+    """The last day that the readable sightings feeds cover."""
+    receipts = {}
+    today = pd.Timestamp.now(workspace.params.study.timezone).tz_localize(None).normalize()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, source in workspace.params.sources.items():
+            with suppress(FAULTS):
+                if source.kind in ("sightings", "places") and (paths := source_files(workspace, name)):
+                    receipts[name] = ingest_source(workspace, name, paths, Path(scratch), (today, today))
+    return reported_through(receipts, today)

@@ -1,0 +1,91 @@
+"""Read each table of sightings or station readings once, and keep the result by content."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from habcast.config.params import Params
+from habcast.config.tables import SightingsSource, StationsSource
+from habcast.errors import HabcastError
+from habcast.files import atomic, file_hash, fingerprint, write_json
+from habcast.sources.sightings import read_sightings
+from habcast.sources.stations import read_stations, station_places
+from habcast.sources.tables import read_table
+from habcast.workspace import PACKAGE, Workspace
+
+READERS = ("sources/*.py", "sources/tables/*.py", "config/tables.py", "variables.py")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file of a source, and where its records are kept."""
+
+    path: Path
+    name: str  # as messages and records give it
+    source: str
+    records: Path
+
+    @property
+    def notes(self) -> Path:
+        """Written last, so it shows that the entry is whole."""
+        return self.records.with_suffix(".json")
+
+    @property
+    def fresh(self) -> bool:
+        return self.notes.exists() and self.records.exists()
+
+
+def entries(workspace: Workspace, source: str, paths: Sequence[Path]) -> list[Entry]:
+    params = workspace.params
+    block = params.sources[source]
+    settings: list[Any] = [block.model_dump(exclude={"files", "optional"}), params.study.timezone, params.grid.region]
+    if isinstance(block, StationsSource):
+        settings.append(params.inputs)
+        if isinstance(block.positions, str):
+            if not (workspace.data / block.positions).is_file():
+                raise HabcastError(f"data/{block.positions} is missing. sources.{source}.positions names it.")
+            settings.append(file_hash(workspace.data / block.positions))
+    else:
+        settings.append(params.labels)
+    shared = fingerprint(settings, _reader_code())
+    found = []
+    for path in paths:
+        name = path.relative_to(workspace.root).as_posix()
+        folder = workspace.cache / "tables" / fingerprint(source, name)
+        found.append(Entry(path, name, source, folder / f"{fingerprint(shared, file_hash(path))}.parquet"))
+    return found
+
+
+def fill(batch: Sequence[Entry], params: Params, data: Path) -> None:
+    """Read files of one source into the cache."""
+    block, timezone, region = params.sources[batch[0].source], params.study.timezone, params.grid.region
+    assert isinstance(block, SightingsSource | StationsSource)
+    places = station_places(block, data, region) if isinstance(block, StationsSource) else None
+    for entry in batch:
+        table = read_table(entry.path, block, name=entry.name, source=entry.source)
+        if isinstance(block, StationsSource):
+            records = read_stations(table, params.inputs, timezone, places, region)
+            times = records.time
+        else:
+            records = read_sightings(table, params.labels, timezone, region)
+            times = records.date
+        for old in entry.records.parent.glob("[!.]*"):
+            if old.stem != entry.records.stem:
+                old.unlink(missing_ok=True)
+        with atomic(entry.records) as scratch:
+            records.to_parquet(scratch, index=False)
+        write_json(entry.notes, {"counts": {"rows": len(table.cells), **+table.skipped}, "span": span(times)})
+
+
+def span(times: pd.Series) -> list[str]:
+    """The first and last day, or nothing."""
+    return [f"{time:%Y-%m-%d}" for time in (times.min(), times.max())] if len(times) else []
+
+
+@cache
+def _reader_code() -> str:
+    return fingerprint([file_hash(path) for pattern in READERS for path in sorted(PACKAGE.glob(pattern))])

@@ -1,0 +1,154 @@
+"""Read every source of a study, at its own time resolution.
+
+The folder gets `NAME.parquet` for a table source, `NAME/` for fields, and `sources.json`, which holds a `Receipt` for
+each source that has files.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from functools import cache as once
+from itertools import repeat
+from pathlib import Path
+from typing import TypedDict
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from habcast.errors import HabcastError
+from habcast.files import atomic, read_json, write_json
+from habcast.sources import cache, forms
+from habcast.sources.stations import READINGS
+from habcast.workspace import Workspace
+
+RECEIPTS = "sources.json"
+REPLY = re.compile(r"redtideList_(\d{8})_(\d{8})\.json")
+# Starting workers costs a few seconds, which reading this much repays.
+PARALLEL_BYTES = 100_000_000
+BATCH_FILES = 8
+
+Period = tuple[pd.Timestamp, pd.Timestamp]  # the first and last local day
+Pool = Callable[[int], Executor | None]  # an executor, if so many bytes of work deserve one
+
+
+class Receipt(TypedDict):
+    kind: str
+    counts: dict[str, int]  # files, rows, and what was left out by reason
+    covers: list[list[str]]  # the first and last day of each stretch that a sightings feed covers
+
+
+def ingest(workspace: Workspace, folder: Path, *, period: Period | None = None) -> None:
+    compute = workspace.params.compute
+    files = {name: source_files(workspace, name) for name in workspace.params.sources}
+    with atomic(folder) as scratch, ExitStack() as stack:
+        scratch.mkdir()
+
+        @once
+        def started() -> Executor:
+            from habcast.workers import workers
+
+            return stack.enter_context(workers(compute))
+
+        def pool(size: int) -> Executor | None:
+            return started() if compute.scheduler or (size > PARALLEL_BYTES and compute.processes != 1) else None
+
+        receipts = {
+            name: ingest_source(workspace, name, paths, scratch, period, pool) for name, paths in files.items() if paths
+        }
+        write_json(scratch / RECEIPTS, receipts)
+
+
+def source_files(workspace: Workspace, name: str) -> list[Path]:
+    """A source's files in order of name, without hidden files and the lock files that Excel leaves."""
+    source, data = workspace.params.sources[name], workspace.data
+    patterns = [source.files] if isinstance(source.files, str) else source.files
+    positions = getattr(source, "positions", None)
+    paths = sorted(
+        path
+        for path in {path for pattern in patterns for path in data.glob(pattern)}
+        if path.is_file()
+        and path.relative_to(data).as_posix() != positions
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(data).parts)
+    )
+    if not paths and not source.optional:
+        raise HabcastError(
+            f"No file in data/ matches {' or '.join(patterns)}. Add the files, correct sources.{name}.files in "
+            f"params.yaml, or set sources.{name}.optional to true."
+        )
+    return paths
+
+
+def ingest_source(
+    workspace: Workspace,
+    name: str,
+    paths: Sequence[Path],
+    folder: Path,
+    period: Period | None,
+    pool: Pool = lambda size: None,
+) -> Receipt:
+    kind = workspace.params.sources[name].kind
+    receipt = Receipt(kind=kind, counts={"files": len(paths)}, covers=[])
+    if kind == "fields":
+        from habcast.sources.fields import ingest_fields
+
+        executor = pool(sum(path.stat().st_size for path in paths))
+        ingest_fields(workspace, name, paths, folder / name, period=period, executor=executor)
+        return receipt
+    if kind == "places":
+        records = _places(workspace, name, paths, receipt)
+    else:
+        records = _tables(workspace, name, paths, period, pool, receipt)
+    if period:
+        days = records["time" if kind == "stations" else "date"].dt.normalize()
+        records = records[days.between(*period)]
+    records.to_parquet(folder / f"{name}.parquet", index=False)
+    return receipt
+
+
+def reported_through(receipts: dict[str, Receipt], until: pd.Timestamp = pd.Timestamp.max) -> pd.Timestamp | None:
+    """The last day up to `until` that a sightings feed covers."""
+    stretches = [map(pd.Timestamp, days) for receipt in receipts.values() for days in receipt["covers"] if days]
+    return max((min(last, until) for first, last in stretches if first <= until), default=None)
+
+
+def _places(workspace: Workspace, name: str, paths: Sequence[Path], receipt: Receipt) -> pd.DataFrame:
+    from habcast.sources.places import read_places
+
+    records = read_places(workspace, name, paths)
+    # A reply covers the days that were asked for, even if it holds no report.
+    asked = [list(match.groups()) for path in paths if (match := REPLY.fullmatch(path.name))]
+    others = [file for file in records.file.unique() if not REPLY.fullmatch(Path(file).name)]
+    receipt["covers"] = [cache.span(records.date[records.file.isin(others)]), *asked]
+    receipt["counts"]["rows"] = len(records.drop_duplicates(["file", "row"]))
+    return records
+
+
+def _tables(
+    workspace: Workspace, name: str, paths: Sequence[Path], period: Period | None, pool: Pool, receipt: Receipt
+) -> pd.DataFrame:
+    entries = cache.entries(workspace, name, paths)
+    if stale := [entry for entry in entries if not entry.fresh]:
+        executor = pool(sum(entry.path.stat().st_size for entry in stale))
+        size = BATCH_FILES if executor else len(stale)
+        batches = [stale[start : start + size] for start in range(0, len(stale), size)]
+        list((executor.map if executor else map)(cache.fill, batches, repeat(workspace.params), repeat(workspace.data)))
+
+    counts: Counter[str] = Counter()
+    days, parts = [], []
+    for entry in entries:
+        notes = read_json(entry.notes)
+        counts.update(notes["counts"])
+        span = [pd.Timestamp(day) for day in notes["span"]]
+        days += span
+        if span and (not period or (span[0] <= period[1] and span[1] >= period[0])):
+            parts.append(pq.read_table(entry.records))
+    receipt["counts"] |= counts
+    stations = receipt["kind"] == "stations"
+    if not stations:
+        receipt["covers"] = [cache.span(pd.Series(days))]
+    if not parts:
+        return forms.empty(READINGS if stations else forms.SIGHTINGS)
+    return pa.concat_tables(parts, promote_options="permissive").to_pandas()

@@ -1,0 +1,32 @@
+"""Read a user's list of farms and other sites."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from habcast.geo.lattice import Box
+from habcast.sources.positions import read_positions, swapped
+from habcast.sources.tables import read_table
+
+SITES = {"name": "str", "lat": "float64", "lon": "float64"}
+
+
+def read_sites(path: Path, region: Box | None = None) -> pd.DataFrame:
+    """`name`, `lat` and `lon` (NaN where blank), then the user's own columns as typed.
+
+    The study's `region` exposes swapped positions that would be valid somewhere else.
+    """
+    table = read_table(path, notes=False)
+    if table.cells.empty and not all(map(table.find, SITES)):
+        if len(table.cells.columns) > 1 and not any(map(table.find, SITES)):
+            raise table.lacks("name")  # one site, without a header
+        return pd.DataFrame(columns=list(SITES)).astype(SITES)
+    names = table.cells[table.column("name")].str.strip().rename("name")
+    positions = read_positions(table, region)
+    if (wrong := pd.Series(swapped(positions.lat, positions.lon, region), names.index)).any():
+        raise table.error(wrong, table.column("lat"), "looks like a longitude: latitude and longitude are swapped.")
+    for role, limit in (("lat", 90), ("lon", 360)):
+        if (wrong := positions[role].abs() > limit).any():
+            raise table.error(wrong, table.column(role), f"is beyond {limit} degrees. Correct it.")
+    own = table.cells.drop(columns=list(table.found.values()))
+    return pd.concat([names, positions, own], axis="columns").astype(SITES).reset_index(drop=True)

@@ -1,0 +1,121 @@
+"""Turn a file into grids of text, one for each sheet."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Callable
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+MAX_BYTES = 250_000_000  # of a file, and of what a workbook unpacks to
+MAX_CELLS = 50_000_000
+HEAD = 200  # the header must be among this many first rows
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp949", "cp1252"]
+
+Rows = list[list[str]]
+
+
+class Grid(NamedTuple):
+    sheet: str
+    cells: pd.DataFrame  # text, indexed by row number from 1
+    separator: str = ""
+
+
+def read_grids(path: Path, score: Callable[[Rows], Any]) -> list[Grid]:
+    """The format is told from the content. `score` rates first rows, which picks the separator of a text file.
+
+    Raises ValueError for a file that is no table.
+    """
+    _limit(path.stat().st_size, MAX_BYTES, "bytes")
+    data = path.read_bytes()
+    if data.startswith(b"PAR1"):
+        return [_parquet(data)]
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _workbook(data)
+    return [_text(data, score)]
+
+
+def _limit(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise ValueError(f"it has {size:,} {what}, and the limit is {limit:,}. Split it into several files")
+
+
+def _numbered(cells: pd.DataFrame, first: int = 1) -> pd.DataFrame:
+    return cells.fillna("").set_axis(range(first, first + len(cells))).set_axis(range(cells.shape[1]), axis="columns")
+
+
+def _text(data: bytes, score: Callable[[Rows], Any]) -> Grid:
+    from charset_normalizer import from_bytes
+
+    decoded = from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise ValueError("it is not text in UTF-8, UTF-16, CP949 or Windows-1252. Save it as CSV UTF-8")
+    if not text.strip():
+        return Grid("", pd.DataFrame())
+    lines = list(islice(io.StringIO(text[:1_000_000], newline=None), HEAD))
+    # The csv module refuses long cells, and only the shape of these rows matters.
+    heads = {mark: _head([line[:100_000] for line in lines], mark) for mark in ",\t;|"}
+    separator = max(heads, key=lambda mark: score(heads[mark]))
+    width = max(map(len, heads[separator])) + 1
+    _limit(width * max(text.count("\n"), text.count("\r")), MAX_CELLS, "cells")
+    cells = pd.read_csv(
+        io.StringIO(text, newline=None),
+        sep=separator,
+        names=range(width),
+        index_col=False,
+        dtype=str,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+    return Grid("", _numbered(cells), separator)
+
+
+def _head(lines: list[str], separator: str) -> Rows:
+    try:
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise ValueError("a quotation mark in its first rows is never closed") from error
+
+
+def _workbook(data: bytes) -> list[Grid]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if data.startswith(b"PK"):
+            unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+            _limit(unpacked, MAX_BYTES, "bytes unpacked")
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        grids = []
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name)
+            _limit(sheet.total_height * sheet.total_width, MAX_CELLS, "cells")
+            rows = [list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
+            grids.append(Grid(name, _numbered(pd.DataFrame(rows, dtype=str))))
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"the workbook is damaged or locked ({error}). Save it again") from error
+    return grids
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
+
+
+def _parquet(data: bytes) -> Grid:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        _limit(file.metadata.num_rows * file.metadata.num_columns, MAX_CELLS, "cells")
+        frame = file.read().to_pandas(ignore_metadata=True)
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"the Parquet file is damaged ({error})") from error
+    header = pd.DataFrame([frame.columns], columns=frame.columns, dtype=str)
+    return Grid("", _numbered(pd.concat([header, frame.astype(str)]), first=0))
