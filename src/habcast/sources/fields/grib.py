@@ -59,6 +59,7 @@ BY_NUMBER = {(field.category, number, field.surface): field for field in FIELDS 
 # Product templates, plain and ensemble, and where those of a time range describe it.
 INSTANTS, RANGES = (0, 1), {8: 46, 11: 49}
 SECONDS = {0: 60, 1: 3600, 2: 86400, 10: 10800, 11: 21600, 12: 43200, 13: 1}  # code table 4.4
+LONGEST_AVERAGE = timedelta(days=16)  # a whole GFS run
 MISSING = 1e30  # ecCodes' default, 9999, could be a value
 _cuts: dict[tuple[bytes, Box | None], tuple[Cut, np.ndarray]] = {}
 
@@ -79,7 +80,7 @@ def messages(path: Path, variables: Collection[str]) -> Iterator[Message]:
             try:
                 found = _identify(data[sections[1]], data[sections[4]])
             except (struct.error, KeyError, ValueError, OverflowError) as error:
-                raise _damaged(sections[4].start, "has an unreadable product or time") from error
+                raise _damaged(sections[4].start, "has an unreadable time, or averages over 16 days") from error
             if found and found[0].variable in variables:
                 body = b"".join(data[sections[number]] for number in sorted(sections))
                 yield Message(*found, data[sections[3]], b"GRIB\0\0\0\2%b%b7777" % ((len(body) + 20).to_bytes(8), body))
@@ -92,7 +93,9 @@ def read_times(path: Path, variables: Collection[str]) -> np.ndarray:
 
 def read(path: Path, variables: Collection[str], region: Box | None, span: Span | None) -> Iterator[Block]:
     seen = set()
-    grid, rows, fields = None, [], []
+    grid: Cut | None = None
+    rows: list[tuple] = []
+    fields: list[np.ndarray] = []
     for message in messages(path, variables):
         field, issued, start, end, *_ = message
         if message[:5] in seen or (span and (end < span[0] or start > span[1])):
@@ -111,16 +114,13 @@ def read(path: Path, variables: Collection[str], region: Box | None, span: Span 
 
 def _products(data: mmap.mmap) -> Iterator[dict[int, slice]]:
     """The sections of each meteorological field. Fields that share a message inherit those they do not repeat."""
-    start = 0
-    while start < len(data):
+    end = 0
+    while (start := data.find(b"GRIB", end)) >= 0:  # real files have stray bytes between messages
         head = data[start : start + 16]
-        if not head[0]:  # padding between messages
-            start += len(head) - len(head.lstrip(b"\0"))
-            continue
-        if head.startswith(b"GRIB") and head[7:8] == b"\1":
+        if head[7:8] == b"\1":
             raise HabcastError("it is GRIB edition 1. Get the data as GRIB2 or NetCDF.")
         end = start + int.from_bytes(head[8:]) - 4
-        if not head.startswith(b"GRIB") or not start + 16 < end < len(data) or data[end : end + 4] != b"7777":
+        if not start + 16 < end < len(data) or data[end : end + 4] != b"7777":
             raise _damaged(start, "is truncated")
         sections, at, number, bitmap = {}, start + 16, 0, None
         while at < end:
@@ -139,7 +139,8 @@ def _products(data: mmap.mmap) -> Iterator[dict[int, slice]]:
             at += length
         if number != 7:
             raise _damaged(start, "has no data")
-        start = end + 4
+    if data[-3:].endswith((b"G", b"GR", b"GRI")):
+        raise _damaged(end + 4, "is truncated")
 
 
 def _identify(origin: bytes, product: bytes) -> tuple[GribField, datetime, datetime, datetime] | None:
@@ -155,7 +156,9 @@ def _identify(origin: bytes, product: bytes) -> tuple[GribField, datetime, datet
     if not field.averaged:
         return field, issued, start, start
     process, unit, length = struct.unpack_from(">BxBI", product, RANGES[template])
-    return (field, issued, start, start + timedelta(seconds=length * SECONDS[unit])) if process == 0 else None
+    if (window := timedelta(seconds=length * SECONDS[unit])) > LONGEST_AVERAGE:
+        raise ValueError(window)
+    return (field, issued, start, start + window) if process == 0 else None
 
 
 def _decode(message: Message, region: Box | None) -> tuple[Cut, np.ndarray]:
