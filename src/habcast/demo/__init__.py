@@ -1,0 +1,5 @@
+"""The simulator behind the demo study."""
+
+from habcast.demo.simulation import simulate
+
+__all__ = ["simulate"]
