@@ -34,9 +34,9 @@ class Layout(Block):
     model_config = ConfigDict(coerce_numbers_to_str=True)  # station numbers and markers are written bare in YAML
     roles: ClassVar[tuple[str, ...]] = ()
 
-    columns: dict[str, str | list[str]] = {}
-    units: dict[str, str] = {}
-    missing: list[str] | dict[str, list[str]] = []
+    columns: dict[str, str | list[str]] = Field({})
+    units: dict[str, str] = Field({})
+    missing: list[str] | dict[str, list[str]] = Field([])
     date_order: Literal["day-first", "month-first", "year-first"] | None = None
     decimal: Literal["point", "comma"] | None = None
     timezone: str | None = None
@@ -76,5 +76,5 @@ class StationsSource(Layout, Files):
 
     kind: Literal["stations"]
     positions: InData | Position | dict[str, Position] | None = None
-    blank_is_zero: list[VariableName] = []
+    blank_is_zero: list[VariableName] = Field([])
     min_quarters: int = Field(3, ge=1, le=4)

@@ -80,7 +80,7 @@ def screen(
         batch, readings = batch[~earlier], readings[~earlier]
 
     ranges = [item for item in suites.load(folder, "ranges") if item["kwargs"].get("column") in batch]
-    expectations = suites.load(folder, kind) + ranges
+    expectations = ranges + suites.load(folder, kind)
     strays = _strays(source, readings, batch, expectations)
     tally = pd.DataFrame({"readings": readings.variable.value_counts().rename(str), "source": source})
     tally = tally[tally.readings > 0].sort_index().rename_axis("variable").reset_index()

@@ -6,20 +6,24 @@ import numpy as np
 import pandas as pd
 
 from habcast.config.study import Labels
-from habcast.errors import HabcastError
 from habcast.geo.lattice import Box
 from habcast.sources.forms import SIGHTINGS
 from habcast.sources.positions import read_positions, refuse_misplaced
 from habcast.sources.species import is_species
-from habcast.sources.tables import Table, headers, numbers
+from habcast.sources.tables import Table, UnitError, headers, numbers
 
 PAIR = r"[\[(]\s*(?P<lon>-?\d{1,9}(?:\.\d+)?)\s*,\s*(?P<lat>-?\d{1,9}(?:\.\d+)?)\s*[\])]"
 PER_VOLUME = re.compile(r"(?:cells?|개체수?|세포수?|ind\.?|no\.?|#)?[ .·]*(?:(?:/|per) ?(\w+)|(\w+?) ?\^?[-−]1)")
 IN_A_LITRE = {"l": 1, "litre": 1, "liter": 1, "ml": 1e3, "cc": 1e3, "millilitre": 1e3, "milliliter": 1e3, "m3": 1e-3}
 
 
-def read_sightings(table: Table, labels: Labels, timezone: str, region: Box | None = None) -> pd.DataFrame:
-    """The table in the SIGHTINGS form. Rows that say nothing either way are counted in `table.skipped`."""
+def read_sightings(
+    table: Table, labels: Labels, timezone: str, region: Box | None = None, *, positioned: bool = True
+) -> pd.DataFrame:
+    """The table in the SIGHTINGS form. Rows that say nothing either way are counted in `table.skipped`.
+
+    A table that is not `positioned` needs no coordinates, and gives one record a row.
+    """
     rows = pd.DataFrame({"date": table.times(timezone).dt.normalize()})
     # One mistyped year would make a dead feed look alive.
     if (future := rows.date > pd.Timestamp.now() + pd.Timedelta(days=2)).any():
@@ -43,7 +47,9 @@ def read_sightings(table: Table, labels: Labels, timezone: str, region: Box | No
     else:
         raise table.lacks("count")
 
-    if table.find("lat") or table.find("lon") or not table.find("points"):
+    if not positioned:
+        rows = rows.assign(lat=np.nan, lon=np.nan, bloom=unplaced)
+    elif table.find("lat") or table.find("lon") or not table.find("points"):
         rows = rows.join(read_positions(table, region))
         rows["bloom"] = rows.bloom.where(rows.lat.notna(), unplaced)
     else:
@@ -77,9 +83,10 @@ def per_litre(unit: str) -> float | None:
 
 def _cells_per_litre(table: Table) -> pd.Series:
     if (factor := per_litre(table.unit("count"))) is None:
-        raise HabcastError(
+        raise UnitError(
+            "count",
             f"{table.name}, column {table.column('count')!r}: counts could be in cells/L or cells/mL. "
-            f"Put the unit in brackets in the header, or in {table.setting('units.count')}."
+            f"Put the unit in brackets in the header, or in {table.setting('units.count')}.",
         )
     return table.numbers("count", numbers.count) * factor
 

@@ -11,7 +11,7 @@ from habcast.errors import HabcastError
 from habcast.geo.lattice import Box
 from habcast.sources import forms, units
 from habcast.sources.positions import read_positions, refuse_misplaced
-from habcast.sources.tables import Table, read_table
+from habcast.sources.tables import Table, UnitError, read_table
 from habcast.variables import VARIABLES
 
 # `whole_day` marks a daily value. `speed` is that of the wind behind a component, so that both are judged together.
@@ -60,7 +60,7 @@ def station_places(source: StationsSource, data: Path, region: Box | None) -> pd
     if isinstance(given, str):
         layout = Layout(date_order=source.date_order)
         table = read_table(data / given, layout, name=f"data/{given}")
-        places = read_positions(table, region).assign(station=_station_ids(table))
+        places = read_positions(table, region).assign(station=station_ids(table))
         since = table.times("UTC", "from") if table.find("from") else pd.Timestamp(0)
         return places.assign(since=since).dropna().astype({"since": READINGS["time"]}).sort_values("since")
     by_station = given if isinstance(given, dict) else {ANY_STATION: given}
@@ -70,7 +70,7 @@ def station_places(source: StationsSource, data: Path, region: Box | None) -> pd
     return places.assign(station=_bare(stations), since=np.datetime64(0, "us"))
 
 
-def _station_ids(table: Table) -> pd.Series:
+def station_ids(table: Table) -> pd.Series:
     return _bare(table.text("station"))
 
 
@@ -82,7 +82,7 @@ def _bare(ids: pd.Series) -> pd.Series:
 
 def _located(table: Table, time: pd.Series, places: pd.DataFrame | None, region: Box | None) -> pd.DataFrame:
     """Each row's station and position."""
-    ids = _station_ids(table) if table.find("station") else None
+    ids = station_ids(table) if table.find("station") else None
     if places is None:
         if not (table.find("lat") or table.find("lon")):
             raise HabcastError(
@@ -97,7 +97,7 @@ def _located(table: Table, time: pd.Series, places: pd.DataFrame | None, region:
         lat, lon = places.lat.iloc[0], places.lon.iloc[0]
         return pd.DataFrame({"station": f"{lat} {lon}", "lat": lat, "lon": lon}, time.index)
 
-    ids = _station_ids(table) if ids is None else ids
+    ids = station_ids(table) if ids is None else ids
     if (unknown := ~ids.isin(places.station.unique())).any():
         raise table.error(unknown, table.column("station"), f"has no position. Add it to {table.setting('positions')}.")
     rows = pd.DataFrame({"station": ids, "lat": np.nan, "lon": np.nan})
@@ -120,9 +120,10 @@ def _values(table: Table, variable: str, whole_day: bool) -> pd.Series:
         if unit and units.fits(candidate, variable):
             return pd.Series(units.convert(values.to_numpy(), candidate, variable), values.index)
     problem = f"{unit!r} is not a known unit of {ours.label}" if unit else f"{ours.label} has no unit"
-    raise HabcastError(
+    raise UnitError(
+        variable,
         f"{table.name}, column {table.column(variable)!r}: {problem}. Give one that converts to {ours.units!r} "
-        f"in {table.setting(f'units.{variable}')}. Amounts need their period, as in mm/hour."
+        f"in {table.setting(f'units.{variable}')}. Amounts need their period, as in mm/hour.",
     )
 
 

@@ -45,7 +45,7 @@ sources:
     kind: stations
     files: buoys/*
     positions: buoy_stations.csv  # with the days on which buoys moved
-    missing: {sea_water_temperature: [0]}  # a dead sensor's value, which the physical range would let through
+    missing: {sea_water_temperature: [0, 0.1]}  # from dead sensors; the physical range would let them through
   asos:
     kind: stations
     files: asos*

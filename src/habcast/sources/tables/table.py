@@ -20,6 +20,13 @@ BLANKS = {"", "-", "--", "—", ".", "na", "n/a", "#n/a", "nan", "nat", "null", 
 Parser = Callable[[str, str], float | None]
 
 
+class UnitError(HabcastError):
+    """A column's unit is missing or unfit. The arguments are its role and the message."""
+
+    def __str__(self) -> str:
+        return self.args[1]
+
+
 @dataclass
 class Table:
     name: str

@@ -1,0 +1,1 @@
+"""`habcast inspect`: what the readers and checks make of one file."""

@@ -1,0 +1,63 @@
+"""Inspect GRIB and NetCDF files."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from habcast.errors import HabcastError
+from habcast.geo.lattice import Box
+from habcast.inspection.report import NOTHING, Report, Setting, rounded
+from habcast.sources.fields import is_gridded, read_fields, summarise
+from habcast.variables import VARIABLES
+
+POINT = 1e-6  # degrees; the side of a region that is one position
+
+
+def describe_fields(path: Path, setting: Setting) -> Report:
+    grids = read_fields(path, region=setting.region)
+    if not grids:
+        return Report(str(path), f"a gridded file. {NOTHING}")
+    report = Report(str(path), "gridded fields, with times in UTC")
+    summary = pd.concat(map(summarise, grids), ignore_index=True)
+    lat, lon = (pd.Series(np.concatenate([grid[axis] for grid in grids])) for axis in ("lat", "lon"))
+    report.add_extent(summary.time, lat, lon)
+    report.facts["grid"] = " and ".join(f"{grid.sizes['lat']} x {grid.sizes['lon']} points" for grid in grids)
+    for name, rows in summary.groupby("variable", sort=False):
+        ends = {"low": rounded(rows.low.min()), "high": rounded(rows.high.max())}
+        report.ranges.append({"variable": name, "units": VARIABLES[str(name)].units, "readings": len(rows), **ends})
+    report.facts["checked over"] = (
+        "the study's region" if setting.region else "the whole grid; a study checks its region"
+    )
+    report.add_checks("fields", summary, setting)
+    report.block = {setting.name: {"kind": "fields", "files": path.name}}
+    return report
+
+
+def values_at(path: Path, position: str) -> list[dict[str, Any]]:
+    """Each reading at the grid point nearest `LAT,LON`. The value is None where the point is masked."""
+    try:
+        lat, lon = map(float, position.split(","))
+    except ValueError:
+        lat = lon = np.nan
+    if not (abs(lat) <= 90 and -180 <= lon <= 360):
+        raise HabcastError(f"--at {position} is not a position. Give latitude, then longitude, as in --at 34.5,127.5.")
+    if not is_gridded(path):
+        raise HabcastError(f"--at is for GRIB and NetCDF files, and {path} is neither. Leave it out.")
+    here = Box(lat, lon, POINT, POINT, 1, 1)
+    values = []
+    for grid in read_fields(path, region=here):
+        lats, lons = grid.lat.values, here.unwrap(grid.lon)
+        row, column = abs(lats - lat).argmin(), abs(lons - lon).argmin()
+        step = max(abs(np.diff(lats)).max(initial=0), abs(np.diff(lons)).max(initial=0)) or 1
+        if max(abs(lats[row] - lat), abs(lons[column] - lon)) > step:
+            raise HabcastError(f"{position} is outside the grid of {path}. Leave out --at to see its area.")
+        times = pd.DatetimeIndex(grid["time"].values).strftime("%Y-%m-%dT%H:%M:%SZ")
+        values += zip(
+            grid["name"].values.tolist(), times, map(rounded, grid["value"].values[:, row, column]), strict=True
+        )
+    return [
+        {"variable": name, "time": time, "value": value, "units": VARIABLES[name].units}
+        for name, time, value in dict.fromkeys(values)
+    ]

@@ -1,0 +1,118 @@
+"""What was found in a file, as text or JSON."""
+
+import io
+import re
+import sys
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from ruamel.yaml import YAML
+
+from habcast.config.sources import Source
+from habcast.config.study import Quality
+from habcast.geo.lattice import Box
+from habcast.quality.screening import describe, screen
+from habcast.workspace import TEMPLATE, Workspace
+
+NOTHING = "It holds none of the variables that habcast uses."
+SHOWN = 5  # stray readings
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The study and source that a file belongs to, if any."""
+
+    workspace: Workspace | None = None
+    name: str = "NAME"
+    source: Source | None = None
+
+    @property
+    def expectations(self) -> Path:
+        return self.workspace.expectations if self.workspace else TEMPLATE / "expectations"
+
+    @property
+    def quality(self) -> Quality:
+        return self.workspace.params.quality if self.workspace else Quality()
+
+    @property
+    def region(self) -> Box | None:
+        return self.workspace.params.grid.region if self.workspace else None
+
+    @property
+    def timezone(self) -> str:
+        return self.workspace.params.study.timezone if self.workspace else "UTC"
+
+
+@dataclass
+class Report:
+    file: str
+    kind: str
+    facts: dict[str, Any] = field(default_factory=dict)
+    ranges: list[dict[str, Any]] = field(default_factory=list)
+    set_aside: list[str] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+    block: dict[str, Any] = field(default_factory=dict)  # for `sources` in params.yaml
+
+    def add_extent(self, times: pd.Series | None, lat: pd.Series, lon: pd.Series) -> None:
+        if times is not None and len(times):
+            form = "%Y-%m-%d" if (times == times.dt.normalize()).all() else "%Y-%m-%d %H:%M"
+            self.facts["period"] = f"{times.min():{form}} to {times.max():{form}}"
+            self.facts["days"] = times.dt.normalize().nunique()
+        if lat.notna().any():
+            self.facts["area"] = f"latitude {lat.min():g} to {lat.max():g}, longitude {lon.min():g} to {lon.max():g}"
+
+    def add_range(self, variable: str, units: str, values: pd.Series) -> None:
+        if values.notna().any():
+            spread = {"low": values.min(), "mean": values.mean(), "high": values.max()}
+            row = {"variable": variable, "units": units, "readings": int(values.count())}
+            self.ranges.append(row | {key: rounded(value) for key, value in spread.items()})
+
+    def add_checks(self, kind: str, readings: pd.DataFrame, setting: Setting) -> None:
+        if readings.empty:
+            self.kind += ", but it holds none"
+            return
+        screened = screen(setting.name, kind, readings, setting.expectations, setting.region)
+        self.facts["set aside"] = len(screened.strays)
+        self.set_aside = [describe(stray) for _, stray in screened.strays.head(SHOWN).iterrows()]
+        if refusal := screened.refusal(setting.quality.max_bad_share):
+            self.refused.append(refusal)
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def as_text(self) -> str:
+        facts = (f"  {name:<12} {_listed(value)}" for name, value in self.facts.items() if value != {})
+        parts = ["\n".join([f"{self.file}: {self.kind}", *facts]), columns(self.ranges)]
+        if self.set_aside:
+            parts.append("\n".join(["Validation would set aside, among others:", *self.set_aside]))
+        if self.refused:
+            parts.append("\n".join(["On its own, this file would be refused:", *self.refused]))
+        elif "set aside" in self.facts:
+            parts.append("Validation would accept it.")
+        if self.block:
+            yaml, stream = YAML(), io.StringIO()
+            yaml.default_flow_style, yaml.width = None, sys.maxsize
+            yaml.dump({"sources": self.block}, stream)
+            parts.append(f"For params.yaml:\n{stream.getvalue().rstrip()}")
+        return "\n\n".join(filter(None, parts))
+
+
+def rounded(value: float) -> float | None:
+    """To the digits that single precision holds, and None for NaN, which JSON lacks."""
+    return None if pd.isna(value) else float(f"{value:.7g}") + 0.0
+
+
+def columns(rows: list[dict[str, Any]]) -> str:
+    return pd.DataFrame(rows).to_string(index=False, float_format="{:.7g}".format) if rows else ""
+
+
+def printable(text: str) -> str:
+    """A file's own text must neither steer the terminal nor fail in its encoding."""
+    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+    return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
+
+
+def _listed(value: Any) -> str:
+    return ", ".join(f"{key}: {item}" for key, item in value.items()) if isinstance(value, dict) else str(value)
