@@ -3,8 +3,20 @@
 from typing import Literal
 
 from habcast.config.base import Block
+from habcast.config.tables import Files, InData, Layout
 
 
-class PlacesSource(Block):
+class Gazetteers(Block):
+    """Patterns under data/, one for each layout. A pattern may match nothing."""
+
+    names: InData = "gazetteer/names*.csv"
+    villages: InData = "gazetteer/dongnae*.csv"
+    townships: InData = "gazetteer/*submunicipalities*.json"
+    shore_points: InData = "gazetteer/fishing-spots*.json"
+
+
+class PlacesSource(Layout, Files):
+    roles = ("date", "time", "place", "species", "count")
+
     kind: Literal["places"]
-    files: str
+    gazetteers: Gazetteers = Gazetteers()

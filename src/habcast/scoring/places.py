@@ -1,0 +1,172 @@
+"""How well cells read from place names match the positions reported on the same days."""
+
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import binary_dilation
+
+from habcast.sources.ingest import ingest_source, source_files
+from habcast.sources.places.bulletins import gazetteer_files, read_bulletins
+from habcast.sources.places.confidence import CUT, FITTED_YEARS, confidences
+from habcast.workspace import Workspace
+
+NOTE = "Positions are inferred from place names. They are estimates, not reported positions."
+SCORED = (
+    "Every date on which either the texts or the positioned records report a bloom in the grid, in the years that "
+    "have both. Every cell of the grid. Counts are summed over the dates before dividing."
+)
+DETAILS = ("county", "township", "local")  # vaguest first
+COUNTS = ["marked", "observed", "both", "marked_near", "observed_near"]
+BANDS = [0, 0.05, 0.1, 0.2, 0.3, 0.5, 1]
+EXAMPLES = 4
+
+
+@dataclass(frozen=True)
+class Example:
+    date: pd.Timestamp
+    texts: list[str]
+    confidence: np.ndarray  # over the region; inferred from the texts
+    observed: np.ndarray
+
+
+@dataclass(frozen=True)
+class PlacesResult:
+    summary: dict[str, Any]
+    unplaced: pd.DataFrame  # text, count and kind: a whole `row` that gave no cells, or an unknown `name` in one
+    examples: list[Example]  # evenly spaced through the scored dates, whatever their scores
+
+
+def evaluate_places(workspace: Workspace) -> PlacesResult | None:
+    """Score the study's `places` sources against its `sightings` sources. None if it has none of the first."""
+    names = [name for name, source in workspace.params.sources.items() if source.kind == "places"]
+    if not names:
+        return None
+    region = workspace.params.grid.region
+    sea = workspace.coast.sea_fraction(region)
+    sources = [read_bulletins(workspace, name, source_files(workspace, name)) for name in names]
+    rows = pd.concat(sources, ignore_index=True).astype({"date": "datetime64[us]", "bloom": bool})
+    marks = pd.concat([confidences(part, sea).join(part[["date", "bloom"]], on="at") for part in sources])
+    marks = marks[marks.bloom.astype(bool)]
+    blooms = rows[rows.bloom]
+    here = blooms[blooms.status != "outside"]
+
+    observed = _observed(workspace)
+    years = {date.year for date in observed} & set(rows.date.dt.year)
+    dates = sorted(date for date in {*observed, *here.date} if date.year in years)
+    dates = dates if set(observed) & set(rows.date) else []
+
+    def day(date: pd.Timestamp) -> Example:
+        confidence, seen = np.zeros(sea.size), np.zeros(sea.size, bool)
+        today = marks[marks.date == date]
+        np.maximum.at(confidence, today.cell, today.confidence)
+        seen[observed.get(date, [])] = True
+        texts = here.text[here.date == date].tolist()
+        return Example(date, texts, confidence.reshape(sea.shape), seen.reshape(sea.shape))
+
+    ours, baseline, details, bands = [], [], [], np.zeros((3, len(BANDS) - 1))
+    for example in map(day, dates):
+        today = here[here.date == example.date]
+        counties = np.isin(np.arange(sea.size), np.concatenate([[], *today.county_cells])).reshape(sea.shape)
+        ours.append(count_cells(example.confidence >= CUT, example.observed))
+        baseline.append(count_cells(counties, example.observed))
+        details.append(max(("", *DETAILS), key=today.detail[today.detail != ""].tolist().count))
+        named = example.confidence > 0
+        for total, weights in zip(bands, (None, example.confidence[named], example.observed[named] * 1.0), strict=True):
+            total += np.histogram(example.confidence[named], BANDS, weights=weights)[0]
+    counts, county_counts = (pd.DataFrame(values, columns=COUNTS, dtype=int) for values in (ours, baseline))
+    year, detail = np.array([date.year for date in dates], int), np.array(details, str)
+
+    def split(chosen: np.ndarray) -> dict[str, Any]:
+        return scores(counts[chosen]) | {"county_baseline": scores(county_counts[chosen])}
+
+    fitted = np.isin(year, FITTED_YEARS)
+    summary = {
+        "note": NOTE,
+        "scored": SCORED,
+        "confidence_cut": CUT,
+        **split(np.ones(len(dates), bool)),
+        "development": {"years": sorted(set(year[fitted].tolist())), **split(fitted)},
+        "held_out": {"years": sorted(set(year[~fitted].tolist())), **split(~fitted)},
+        "by_year": {str(value): split(year == value) for value in sorted(set(year))},
+        "by_text_precision": {key or "no placed text": split(detail == key) for key in (*DETAILS, "")},
+        "reliability": [
+            {"from": low, "cells": int(cells), "confidence": _ratio(expected, cells), "observed": _ratio(hits, cells)}
+            for low, (cells, expected, hits) in zip(BANDS, bands.T, strict=False)
+        ],
+        **_placing(blooms),
+        "rows_by_year": {str(value): _placing(part) for value, part in blooms.groupby(blooms.date.dt.year)},
+        "gazetteers": {
+            name: {layer: [path.name for path in paths] for layer, paths in gazetteer_files(workspace, name).items()}
+            for name in names
+        },
+    }
+    picks = sorted({int((step + 0.5) * len(dates) / EXAMPLES) for step in range(EXAMPLES)}) if dates else []
+    return PlacesResult(summary, _unplaced(here), [day(dates[pick]) for pick in picks])
+
+
+def count_cells(marked: np.ndarray, observed: np.ndarray) -> list[int]:
+    """`COUNTS` of one date's maps. A cell is near the other map if that has it or one of its eight neighbours."""
+    near_observed, near_marked = (binary_dilation(cells, np.ones((3, 3))) for cells in (observed, marked))
+    maps = (marked, observed, marked & observed, marked & near_observed, observed & near_marked)
+    return [int(cells.sum()) for cells in maps]
+
+
+def scores(counts: pd.DataFrame) -> dict[str, Any]:
+    """Precision, recall and their harmonic mean, from `COUNTS` by date. None where undefined."""
+    total = counts.sum()
+    result: dict[str, Any] = {"dates": len(counts), "marked_cells": int(total.marked)}
+    result["observed_cells"] = int(total.observed)
+    for suffix, right, found in (
+        ("", total.both, total.both),
+        ("_within_one_cell", total.marked_near, total.observed_near),
+    ):
+        result[f"precision{suffix}"] = _ratio(right, total.marked)
+        result[f"recall{suffix}"] = _ratio(found, total.observed)
+        nothing_right = 0.0 if total.marked or total.observed else None
+        result[f"f1{suffix}"] = (
+            _ratio(2 * right * found, right * total.observed + found * total.marked) or nothing_right
+        )
+    return result
+
+
+def _observed(workspace: Workspace) -> dict[pd.Timestamp, list[int]]:
+    """By date, the region's cells with a reported bloom position."""
+    region, cells = workspace.params.grid.region, dict[pd.Timestamp, list[int]]()
+    for name, source in workspace.params.sources.items():
+        if source.kind == "sightings" and (paths := source_files(workspace, name)):
+            with tempfile.TemporaryDirectory() as folder:
+                ingest_source(workspace, name, paths, Path(folder), None)
+                records = pd.read_parquet(Path(folder) / f"{name}.parquet")
+            row, column, inside = region.locate(records.lat, records.lon)
+            for date, part in records.assign(cell=row * region.columns + column)[inside & records.bloom].groupby(
+                "date"
+            ):
+                cells.setdefault(date, []).extend(part.cell)
+    return cells
+
+
+def _placing(blooms: pd.DataFrame) -> dict[str, Any]:
+    """What became of the bloom rows. Shares are of all those not recognised as outside the grid."""
+    here = blooms[blooms.status != "outside"]
+    return {
+        "bloom_rows": {status: int((blooms.status == status).sum()) for status in ("placed", "unplaced", "outside")},
+        "placed_share": _ratio((here.status == "placed").sum(), len(here)),
+        "placed_finer_than_county_share": _ratio(here.detail.isin(DETAILS[1:]).sum(), len(here)),
+        "names_known_share": _ratio(here.names.sum() - sum(map(len, here.unknown)), here.names.sum()),
+    }
+
+
+def _unplaced(rows: pd.DataFrame) -> pd.DataFrame:
+    found = Counter((text, "row") for text in rows.text[rows.status == "unplaced"])
+    found.update((word, "name") for words in rows.unknown for word in words)
+    listed = [(text, count, kind) for (text, kind), count in found.most_common()]
+    return pd.DataFrame(listed, columns=["text", "count", "kind"])
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return round(float(part / whole), 4) if whole else None
