@@ -1,0 +1,1 @@
+"""Download GFS, HYCOM and NIFS files into data/."""

@@ -1,0 +1,134 @@
+"""One file to fetch, and the journal of what has been asked for."""
+
+import math
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from pydantic import BaseModel, ValidationError
+
+from habcast.config.fetch import Endpoint
+from habcast.config.params import Params
+from habcast.errors import HabcastError
+from habcast.files import fingerprint
+from habcast.sources.download.client import Client, Outage
+
+# Archives lag, and bulletins are registered late. Until then, what a service lacks may still come.
+SETTLING = timedelta(days=14)
+JOURNAL = ".fetched.jsonl"
+
+
+class Area(NamedTuple):
+    south: float
+    north: float
+    west: float
+    east: float
+
+    @classmethod
+    def of(cls, params: Params) -> "Area":
+        """The study's region and margin, widened to half degrees so that a small change of grid needs no new files."""
+        box, margin = params.grid.region, params.fetch.margin_degrees
+        south, west = (math.floor(2 * (edge - margin)) / 2 for edge in (box.south, box.west))
+        north, east = (math.ceil(2 * (edge + margin)) / 2 for edge in (box.north, box.east))
+        return cls(max(south, -90), min(north, 90), west, east)
+
+    def holds(self, inner: "Area") -> bool:
+        across = (inner.west - self.west) % 360 + inner.east - inner.west <= self.east - self.west
+        return across and self.south <= inner.south and inner.north <= self.north
+
+    @property
+    def square_degrees(self) -> float:
+        return (self.north - self.south) * (self.east - self.west)
+
+
+class Cost(NamedTuple):
+    requests: int
+    downloaded: float  # bytes
+    stored: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(ABC):
+    path: str  # under data/
+    time: datetime
+    endpoints: Sequence[Endpoint]  # those that should have it, best first
+    variables: tuple[str, ...] = ()
+    area: Area | None = None
+    revised: ClassVar[bool] = False  # whether a complete answer can change while it settles
+
+    @abstractmethod
+    def get(self, client: Client, endpoint: Any, target: Path) -> str:
+        """Write the checked file and say what it lacks, if anything. The target's folder is scratch space."""
+
+    @abstractmethod
+    def cost(self) -> Cost:
+        """An estimate, for the first endpoint."""
+
+    @property
+    def question(self) -> str:
+        """A gap stands only while the same fields are asked of the same addresses."""
+        return fingerprint([endpoint.url for endpoint in self.endpoints], self.variables)
+
+
+def unreadable(error: HabcastError, path: Path) -> Outage:
+    """A reader's finding, without the scratch file's name or the advice meant for a user's own file."""
+    finding = str(error).replace(str(path), "").replace(path.name, "").lstrip(",: ").split(". ")[0]
+    return Outage(f"the reply is unusable: {finding}")
+
+
+class Entry(BaseModel):
+    path: str
+    stored: bool
+    gap: str
+    settled: bool
+    question: str
+    variables: tuple[str, ...]
+    area: Area | None
+
+
+class Journal:
+    """Answers are appended a line at a time, and a path's last line counts. Outages are never written."""
+
+    def __init__(self, data: Path, now: datetime, *, retry_gaps: bool) -> None:
+        self.data, self.now, self.retry_gaps = data, now, retry_gaps
+        self.entries: dict[str, Entry] = {}
+        self._lock = threading.Lock()
+        if (data / JOURNAL).exists():
+            for line in (data / JOURNAL).read_bytes().splitlines():
+                with suppress(ValidationError):  # a line torn by a full disk costs one more request
+                    entry = Entry.model_validate_json(line)
+                    self.entries[entry.path] = entry
+
+    def lacks(self, job: Job) -> bool:
+        entry, held = self.entries.get(job.path), (self.data / job.path).exists()
+        if entry is None or entry.stored != held:
+            return not held
+        if not set(job.variables) <= set(entry.variables):
+            return True
+        if job.area and entry.area and not entry.area.holds(job.area):
+            return True
+        if entry.gap:
+            return self.retry_gaps or not entry.settled or entry.question != job.question
+        return job.revised and not entry.settled
+
+    def gap(self, job: Job) -> str:
+        return entry.gap if (entry := self.entries.get(job.path)) else ""
+
+    def record(self, job: Job, *, stored: bool, gap: str) -> None:
+        entry = Entry(
+            path=job.path,
+            stored=stored,
+            gap=gap,
+            settled=self.now > job.time + SETTLING,
+            question=job.question,
+            variables=job.variables,
+            area=job.area,
+        )
+        with self._lock, (self.data / JOURNAL).open("a", encoding="utf-8") as stream:
+            stream.write("\n" + entry.model_dump_json())
+            self.entries[job.path] = entry

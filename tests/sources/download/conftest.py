@@ -1,0 +1,41 @@
+from datetime import UTC, date, datetime
+
+import pytest
+
+from habcast.errors import HabcastError
+from habcast.sources.download import periods, run
+from habcast.workspace import Workspace
+from tests.sources.download.standin import KEY, StandIn
+
+
+@pytest.fixture
+def services(shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("NIFS_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "*")
+    with StandIn(shared) as standin:
+        standin.configure(tmp_path)
+        yield standin
+
+
+@pytest.fixture
+def fetch(services, tmp_path):
+    """Fetch one day of a season, or an issue day. Returns the error's text, or nothing on success."""
+
+    def call(*only, day="2019-08-28", issue=None, now="2026-01-01T00", retry_gaps=False):
+        workspace, now = Workspace.open(tmp_path), datetime.fromisoformat(now).replace(tzinfo=UTC)
+        study, day = workspace.params.study, date.fromisoformat(day)
+        period = periods.issue_day(study, issue, now) if issue else periods.seasons(study, day, day, now)
+        try:
+            run.fetch(workspace, period, run.choose_services(workspace.params, only), retry_gaps=retry_gaps)
+        except HabcastError as error:
+            return str(error)
+        return ""
+
+    return call
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """The names of all files in data/, bar the journal."""
+    paths = lambda: (tmp_path / "data").rglob("*")  # noqa: E731
+    return lambda: sorted(path.name for path in paths() if path.is_file() and path.name != ".fetched.jsonl")
