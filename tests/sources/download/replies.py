@@ -66,7 +66,7 @@ def hycom_file(shared, query, *, forecast=False, shift=timedelta(), zero_steps=(
     start, end = (datetime.fromisoformat(query[key][0][:-1]) + shift for key in ("time_start", "time_end"))
     south, north, west, east = (float(query[key][0]) for key in ("south", "north", "west", "east"))
     times = [start + timedelta(hours=hour) for hour in range(0, (end - start) // timedelta(hours=1) + 1, 3)]
-    time, origin = ("time1", start - timedelta(days=2)) if forecast else ("time", datetime(2000, 1, 1))
+    time, origin = ("time1", start - timedelta(days=9)) if forecast else ("time", datetime(2000, 1, 1))
     axes = {
         time: [(step - origin) / timedelta(hours=1) for step in times],
         "depth": depths,
@@ -91,7 +91,7 @@ def hycom_file(shared, query, *, forecast=False, shift=timedelta(), zero_steps=(
             if forecast:
                 run = file.createVariable("time_run", "f8", time)
                 run.setncatts({"standard_name": "forecast_reference_time", "units": file[time].units})
-                run[:] = (min(start, datetime.now() - timedelta(days=1)) - origin) // timedelta(hours=1)
+                run[:] = (min(start, datetime.now() - timedelta(days=2)) - origin) // timedelta(hours=1)
             pattern = np.sin(axes["lat"] * 3)[:, None] * np.cos(axes["lon"] * 2)
             for name in query["var"]:
                 (mean, spread), real = OCEAN[name], (packed if name == "water_temp" else feed)[name]
@@ -99,6 +99,7 @@ def hycom_file(shared, query, *, forecast=False, shift=timedelta(), zero_steps=(
                 kind, fill = ("f4", np.nan) if forecast else ("i2", -30000)
                 variable = file.createVariable(name, kind, dimensions, fill_value=fill)
                 variable.setncatts({key: real.getncattr(key) for key in ("units", "standard_name", "long_name")})
+                variable.coordinates = " ".join(["time_run"] * forecast + dimensions)
                 if not forecast:
                     variable.setncatts({"scale_factor": np.float32(0.001), "add_offset": np.float32(20 * (mean > 9))})
                 for step, when in enumerate(times):

@@ -59,6 +59,7 @@ class StandIn(ThreadingHTTPServer):
             endpoint["requests_per_minute"] = 10**6
         params = yaml.load(path if path.exists() else study)
         params["study"]["years"] = list(years)
+        params["quality"] = params.get("quality", {}) | {"max_missing_share": 0.95}  # a short study is part of a season
         params["fetch"] = block | {"backoff_seconds": 0, "throttle_seconds": 0, "attempts": 2} | fetch
         yaml.dump(params, path)
 

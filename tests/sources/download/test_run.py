@@ -1,14 +1,18 @@
 import re
+import shutil
 import threading
 
 import httpx
+import pandas as pd
 import pytest
 from filelock import FileLock
 from ruamel.yaml import YAML
 
 from habcast.config.fetch import Endpoint, Fetch
+from habcast.quality.recent import recent_daily
 from habcast.sources.download.client import Client, Outage, Refused
 from habcast.sources.fields import read_fields
+from habcast.workspace import TEMPLATE, Workspace
 
 ONE_DAY = ("--from", "2019-08-28", "--to", "2019-08-28")
 
@@ -27,6 +31,19 @@ def test_a_kill_in_mid_download_leaves_good_files_and_nothing_is_fetched_twice(s
     assert len(stored()) == 10
     assert not services.asked("20190827")
     assert not list((tmp_path / ".cache/fetch").iterdir())
+
+
+def test_todays_fetch_gives_every_input_on_every_day_of_a_forecast(fetch, tmp_path, monkeypatch):
+    monkeypatch.setattr("habcast.sources.download.periods.DAYS_BEFORE_ISSUE", 1)
+    monkeypatch.setattr("habcast.sources.download.periods.LEAD_DAYS", 2)
+    shutil.copytree(TEMPLATE / "expectations", tmp_path / "expectations")
+    now, workspace = pd.Timestamp.now("Asia/Seoul"), Workspace.open(tmp_path)
+    assert not fetch(issue="today", now=now.tz_convert(None).isoformat())
+    days = pd.date_range(now.date() - pd.Timedelta(days=1), periods=4)
+    daily, left_out = recent_daily(workspace, days[0], days[1], days[-1])
+    assert not left_out.keys() & {"gfs", "hycom"}
+    whole = {name for grid in daily.fields for name in grid if grid[name].reindex(time=days).notnull().all()}
+    assert whole >= set(workspace.params.inputs)
 
 
 def test_a_dry_run_asks_nothing_and_counts_the_real_requests(services, fetch, tmp_path):

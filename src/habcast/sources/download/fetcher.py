@@ -39,11 +39,13 @@ class Fetcher:
         if not wanted:
             return
         console = Console(stderr=True)
+        to_log = not console.is_terminal
         with ThreadPoolExecutor(connections) as pool:
             try:
                 done = pool.map(self._fetch, wanted)
-                for count, _ in enumerate(track(done, title, len(wanted), console=console, transient=True), 1):
-                    if not console.is_terminal and (count % 100 == 0 or count == len(wanted)):
+                bar = track(done, title, len(wanted), console=console, transient=True, disable=to_log)
+                for count, _ in enumerate(bar, 1):
+                    if to_log and (count % 100 == 0 or count == len(wanted)):
                         console.print(f"{title}: {count} of {len(wanted)}")
             except BaseException:
                 self.client.stopped.set()
