@@ -46,7 +46,7 @@ def values_at(path: Path, position: str) -> list[dict[str, Any]]:
     if not is_gridded(path):
         raise HabcastError(f"--at is for GRIB and NetCDF files, and {path} is neither. Leave it out.")
     here = Box(lat, lon, POINT, POINT, 1, 1)
-    values = []
+    values: list[tuple[str, str, float | None]] = []
     for grid in read_fields(path, region=here):
         lats, lons = grid.lat.values, here.unwrap(grid.lon)
         row, column = abs(lats - lat).argmin(), abs(lons - lon).argmin()

@@ -73,8 +73,8 @@ def open_daily(target: Path) -> forms.Daily:
 
         fields += open_daily_fields(target / "fields" / name)
     through = notes["reported_through"]
-    tables = (pd.read_parquet(target / f"{name}.parquet") for name in ("sightings", "stations"))
-    return forms.Daily(*tables, fields=fields, reported_through=pd.Timestamp(through) if through else None)
+    sightings, stations = (pd.read_parquet(target / f"{name}.parquet") for name in ("sightings", "stations"))
+    return forms.Daily(sightings, stations, fields, pd.Timestamp(through) if through else None)
 
 
 def station_days(readings: pd.DataFrame, min_quarters: int) -> tuple[pd.DataFrame, dict[str, int]]:

@@ -15,8 +15,6 @@ from habcast.workspace import Workspace
 
 DAY = pd.Timedelta(days=1)
 LOOKBACK = 30 * DAY  # to see a sensor that stuck before the first day, as training would
-# A feed can break in any way, and the other sources must still reach the forecast.
-FAULTS = Exception
 
 
 def recent_daily(
@@ -46,7 +44,7 @@ def recent_daily(
                 if len(readings):
                     writer.add(readings, screened, issued_by)
                 receipts[name] = receipt
-            except FAULTS as error:
+            except Exception as error:  # a feed can break in any way, and the others must still get through
                 left_out[name] = str(error) if isinstance(error, HabcastError | OSError) else repr(error)
         writer.finish(reported_through(receipts, issue_day))
         daily = open_daily(writer.target)
@@ -62,7 +60,7 @@ def latest_day(workspace: Workspace) -> pd.Timestamp | None:
     today = pd.Timestamp.now(workspace.params.study.timezone).tz_localize(None).normalize()
     with tempfile.TemporaryDirectory() as scratch:
         for name, source in workspace.params.sources.items():
-            with suppress(FAULTS):
+            with suppress(Exception):
                 if source.kind in ("sightings", "places") and (paths := source_files(workspace, name)):
                     receipts[name] = ingest_source(workspace, name, paths, Path(scratch), (today, today))
     return reported_through(receipts, today)

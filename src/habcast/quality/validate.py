@@ -26,14 +26,15 @@ def validate(workspace: Workspace, ingested: Path, target: Path, report_folder: 
             "No file of bloom records was read. Add a source of kind sightings or places to params.yaml."
         )
     judge = Judge(quality)
-    problems, verdicts, strays, tallies, summary = [], [], [], [], {}
+    problems, verdicts, strays, tallies = [], [], [], []
+    summary: dict[str, float] = {}
     with atomic(target) as scratch:
         writer = DailyWriter(workspace, ingested, scratch)
         for name, receipt in receipts.items():
             readings, screened = writer.screen(name)
             counts = {**receipt["counts"], "readings": len(readings), "set aside": len(screened.strays)}
             if len(readings) or not params.sources[name].optional:
-                verdicts += judge.failures(f"source {name}", screened.batch, _tolerant(screened, quality.max_bad_share))
+                verdicts += judge.failures(f"source-{name}", screened.batch, _tolerant(screened, quality.max_bad_share))
             if len(readings):
                 problems.append(screened.refusal(quality.max_bad_share))
                 counts |= writer.add(readings, screened)

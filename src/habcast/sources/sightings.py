@@ -14,6 +14,11 @@ from habcast.sources.tables import Table, UnitError, headers, numbers
 
 PAIR = r"[\[(]\s*(?P<lon>-?\d{1,9}(?:\.\d+)?)\s*,\s*(?P<lat>-?\d{1,9}(?:\.\d+)?)\s*[\])]"
 PER_VOLUME = re.compile(r"(?:cells?|개체수?|세포수?|ind\.?|no\.?|#)?[ .·]*(?:(?:/|per) ?(\w+)|(\w+?) ?\^?[-−]1)")
+COUNT_WORDS = re.compile(r"\bcells\b|abundance|density|(?<![a-z])counts?(?![a-z])|밀도|개체", re.IGNORECASE)
+YES, NO = (
+    ("1", "yes", "y", "true", "present", "o", "유", "있음"),
+    ("0", "no", "n", "false", "absent", "x", "무", "없음"),
+)
 IN_A_LITRE = {"l": 1, "litre": 1, "liter": 1, "ml": 1e3, "cc": 1e3, "millilitre": 1e3, "milliliter": 1e3, "m3": 1e-3}
 
 
@@ -30,6 +35,8 @@ def read_sightings(
         raise table.error(future, table.found.get("date") or table.found["day"], "is in the future. Correct it.")
     names = table.text("species") if table.find("species") else pd.Series(labels.species, rows.index)
     ours = names.isin([name for name in names.unique() if is_species(name, labels.species)])
+    if table.find("bloom"):
+        ours &= _present(table)
     counted = count_column(table, labels.species) is not None
     cells = _cells_per_litre(table) if counted else pd.Series(np.nan, rows.index)
     rows["cells_per_litre"] = cells.where(ours)
@@ -70,7 +77,8 @@ def count_column(table: Table, species: str) -> str | None:
     candidates = [column for column in named if column in counts] or named or bare
     if len(candidates) == 1:
         table.found["count"] = candidates[0]
-    elif candidates or counts:
+    elif candidates or counts or any(COUNT_WORDS.search(column) for column in table.cells):
+        # Without its counts, every sample would pass for a bloom.
         raise table.lacks("count", f"single {species} count")
     return table.found.get("count")
 
@@ -89,6 +97,13 @@ def _cells_per_litre(table: Table) -> pd.Series:
             f"Put the unit in brackets in the header, or in {table.setting('units.count')}.",
         )
     return table.numbers("count", numbers.count) * factor
+
+
+def _present(table: Table) -> pd.Series:
+    answers = table.text("bloom").str.lower().str.removesuffix(".0")
+    if (unclear := ~answers.isin(YES + NO)).any():
+        raise table.error(unclear, table.column("bloom"), "is neither yes nor no. Correct it, or remove the row.")
+    return answers.isin(YES)
 
 
 def _points(table: Table, region: Box | None) -> pd.DataFrame:

@@ -17,9 +17,7 @@ def read_sites(path: Path, region: Box | None = None) -> pd.DataFrame:
     The study's `region` exposes swapped positions that would be valid somewhere else.
     """
     table = read_table(path, notes=False)
-    if table.cells.empty and not all(map(table.find, SITES)):
-        if len(table.cells.columns) > 1 and not any(map(table.find, SITES)):
-            raise table.lacks("name")  # one site, without a header
+    if table.cells.columns.empty:
         return pd.DataFrame(columns=list(SITES)).astype(SITES)
     names = table.cells[table.column("name")].str.strip().rename("name")
     positions = read_positions(table, region)

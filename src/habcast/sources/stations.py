@@ -28,8 +28,7 @@ def read_stations(
 ) -> pd.DataFrame:
     """The table's readings of `inputs`. `places` is from `station_places`. A value that is no number is NaN."""
     time = table.times(timezone)
-    clock = time - time.dt.normalize()
-    whole_day = clock.nunique() == 1 and (time.nunique() > 1 or ":" not in "".join(table.cells.iloc[0]))
+    whole_day = _is_daily(table, time)
     rows = _located(table, time, places, region).assign(time=time, row=time.index)
 
     values = {name: _values(table, name, whole_day) for name in inputs if table.find(name)}
@@ -78,6 +77,19 @@ def _bare(ids: pd.Series) -> pd.Series:
     """Spreadsheets drop the zeros that lead a number, and data frames add a `.0`."""
     codes, texts = pd.factorize(ids)
     return pd.Series(texts.str.replace(r"^0*(\d+?)(\.0)?$", r"\1", regex=True).take(codes), ids.index)
+
+
+def _is_daily(table: Table, time: pd.Series) -> bool:
+    """Whether rows are days: plain dates, or one time each day that moves only with daylight saving."""
+    day = time.dt.normalize()
+    clock = time - day
+    if day.nunique() > 1:
+        return time.nunique() == day.nunique() and clock.max() - clock.min() <= pd.Timedelta(hours=1)
+    return (
+        bool((time == day).all())
+        and "time" not in table.found
+        and not any(":" in cell for cell in table.cells[:1].to_numpy().ravel())
+    )
 
 
 def _located(table: Table, time: pd.Series, places: pd.DataFrame | None, region: Box | None) -> pd.DataFrame:

@@ -26,6 +26,8 @@ SPELLINGS = {
     r"cfs": "ft^3/s",
     r"cms|cumecs?": "m^3/s",
     r"km/?h|kph": "km/hour",
+    r"ms-1": "m/s",
+    r"w ?(m-2|/m2)": "W/m^2",
     r"m of water( equivalent)?": "m",
 }
 # pint evaluates what it is given as arithmetic, so only names with one-digit powers reach it.
@@ -83,8 +85,13 @@ def _spelled(units: str) -> str | None:
     text = text.replace(" per ", "/")
     if TERM.sub("", text):
         return None
-    powers = [(name, int(power or 1) * (-1 if sign == "/" else 1)) for sign, name, power in TERM.findall(text)]
+    powers = [(_cased(name), int(power or 1) * (-1 if sign == "/" else 1)) for sign, name, power in TERM.findall(text)]
     return " * ".join(name if power == 1 else f"{name}^{power}" for name, power in powers)
+
+
+def _cased(name: str) -> str:
+    """Headers come in capitals too, where M/S would be molar per siemens."""
+    return name.lower() if name.isupper() and name not in ("W", "J", "MJ", "N") else name
 
 
 @cache

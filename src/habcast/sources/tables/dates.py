@@ -12,6 +12,7 @@ ZONES = {name: timezone(timedelta(hours=hours)) for name, hours in HOURS.items()
 YEARS = range(1850, 2200)
 ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d(:\d\d)?)?", re.ASCII)
 NUMERIC = re.compile(r"(\d{1,4}) ?[-/.년] ?(\d{1,2}) ?[-/.월] ?(\d{1,4})(?!\d)[.일,]?[T ]*(.*)")
+YEAR_NOT_FIRST = re.compile(r"(\w{3,9},? )?\d\d? ?[-/.] ?\d")
 CLOCK = re.compile(
     r"(?:(\d\d?)(?::(\d\d?)(?::(\d\d?)(?:[.,]\d+)?)?)? ?([AP]M)?)? ?([A-Z]{1,4})? ?(?:([-+])(\d\d?):?(\d\d)?)?",
     re.IGNORECASE,
@@ -25,7 +26,7 @@ def readings(texts: Sequence[str], order: str | None) -> dict[str, list[datetime
 
     Several entries mean that the texts are ambiguous.
     """
-    if not any(re.match(r"\d\d? ?[-/.] ?\d", text) for text in texts):
+    if not any(map(YEAR_NOT_FIRST.match, texts)):
         order = "year-first"
     read = {name: [moment(text, name) for text in texts] for name in ([order] if order else ORDERS)}
     fewest = min(times.count(None) for times in read.values())

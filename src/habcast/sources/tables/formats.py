@@ -2,9 +2,12 @@
 
 import csv
 import io
+import re
 import zipfile
+import zlib
 from collections.abc import Callable
 from datetime import datetime, time
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +17,7 @@ import pandas as pd
 MAX_BYTES = 250_000_000  # of a file, and of what a workbook unpacks to
 MAX_CELLS = 50_000_000
 HEAD = 200  # the header must be among this many first rows
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp949", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
 
 Rows = list[list[str]]
 
@@ -51,7 +54,9 @@ def _numbered(cells: pd.DataFrame, first: int = 1) -> pd.DataFrame:
 def _text(data: bytes, score: Callable[[Rows], Any]) -> Grid:
     from charset_normalizer import from_bytes
 
-    decoded = from_bytes(data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    # Bytes that are valid UTF-8 are UTF-8, however plausible they look in another encoding.
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    decoded = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if decoded is None or "\0" in (text := str(decoded)):
         raise ValueError("it is not text in UTF-8, UTF-16, CP949 or Windows-1252. Save it as CSV UTF-8")
     if not text.strip():
@@ -87,18 +92,34 @@ def _workbook(data: bytes) -> list[Grid]:
 
     try:
         if data.startswith(b"PK"):
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-            _limit(unpacked, MAX_BYTES, "bytes unpacked")
+            _limit_archive(zipfile.ZipFile(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         grids = []
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
             _limit(sheet.total_height * sheet.total_width, MAX_CELLS, "cells")
             rows = [list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
+            # A cell merged down over rows, such as a bulletin's date, belongs to each of them.
+            for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+                for row in rows[top + 1 : bottom + 1]:
+                    row[column : column + 1] = rows[top][column : column + 1]
             grids.append(Grid(name, _numbered(pd.DataFrame(rows, dtype=str))))
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"the workbook is damaged or locked ({error}). Save it again") from error
     return grids
+
+
+def _limit_archive(archive: zipfile.ZipFile) -> None:
+    """Calamine allocates a sheet's whole rectangle, so one cell typed in a far corner would abort the process."""
+    _limit(sum(part.file_size for part in archive.infolist()), MAX_BYTES, "bytes unpacked")
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            columns, rows = set(), 0
+            for cell in re.finditer(rb'<c r="([A-Z]{1,3})(\d{1,9})"', archive.read(name)):
+                columns.add(cell[1])
+                rows = max(rows, int(cell[2]))
+            widths = (reduce(lambda width, letter: 26 * width + letter - 64, column, 0) for column in columns)
+            _limit(rows * max(widths, default=0), MAX_CELLS, "cells up to its last one")
 
 
 def _shown(cell: object) -> str:

@@ -26,6 +26,7 @@ ROLES: dict[str, tuple[str, ...]] = {
         "(최대|최고)(생물)?밀도|(생물)?밀도(최대|최고)|max(imum)?density|densitymax",
         "(생물|세포)?밀도|개체수|세포수|(cell)?(counts?|density|abundance|concentration)|cells",
     ),
+    "bloom": ("bloom|present|presence|occurrencestatus|(적조)?(발생)?(여부|유무)",),
     "place": ("발생해역|해역|seaarea|txtseas", "region|place|area|location"),
     "station": (
         "지점(번호|코드)?|(station|stn|buoy|site)(id|no|number|code)",
@@ -68,6 +69,8 @@ MAX_LENGTH = 200
 
 def plain(text: str) -> str:
     """Text without full-width forms, invisible marks and outer spaces."""
+    if text.isascii():
+        return text.strip()
     return unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("\u200b", "").strip()
 
 

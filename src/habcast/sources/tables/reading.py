@@ -75,7 +75,7 @@ def _fill(table: Table, grid: Grid, position: int, notes: bool) -> None:
     table.skipped["title rows"] = position
     units = [""] * len(names)
     if len(body) and headers.is_units_row(body.iloc[0].tolist()):
-        units, body = [headers.plain(cell).strip("()[]") for cell in body.iloc[0]], body.iloc[1:]
+        units, body = [headers.plain(cell).strip("()[]-") for cell in body.iloc[0]], body.iloc[1:]
         table.skipped["units rows"] = 1
 
     text = pd.DataFrame({column: body[column].str.strip() for column in body})
@@ -86,11 +86,10 @@ def _fill(table: Table, grid: Grid, position: int, notes: bool) -> None:
             first = first.mask(blank, text[column])
     left = pd.Series(True, body.index)
     for reason, rows in {
-        "blank rows": (count == 0) | _all(text, first.str.fullmatch("[-=_]+"), "[-=_]*"),
+        "blank rows": (count == 0) | _all(text, first.str.fullmatch("[-=_`]+"), "[-=_`]*"),
         "repeated headers": (text == names).all(axis="columns"),
         "total rows": first.str.fullmatch(TOTAL),
-        "notes": (first.str.startswith("#") & ~first.str.match("#[A-Z]+[/!?]") | (count == 1) & first.str.match(r"\D"))
-        & notes,
+        "notes": (first.str.match("#[ #]") | (count == 1) & first.str.match(r"\D")) & notes,
     }.items():
         table.skipped[reason] = int((rows & left).sum())
         left &= ~rows
@@ -111,7 +110,8 @@ def _fill(table: Table, grid: Grid, position: int, notes: bool) -> None:
             label = header + " " * seen[header] if header else f"column {column + 1}"
             seen[header] += 1
             kept[label] = body.loc[left, column]
-            table.units[label] = units[column] or headers.split(header)[1]
+            own = headers.split(header)[1]
+            table.units[label] = own if headers.UNIT.fullmatch(own) else units[column] or own
     table.cells = pd.DataFrame(kept)
 
 

@@ -1,0 +1,147 @@
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from habcast.errors import HabcastError
+from habcast.files import read_json, write_json
+from habcast.quality.daily import open_daily
+from habcast.quality.recent import latest_day, recent_daily
+from habcast.quality.suites import bounds
+from habcast.quality.validate import validate
+from habcast.sources.ingest import ingest
+from tests.sources.small import DAYS, SST, buoy, small_workspace, write
+
+OCEAN = {"ocean": {"kind": "fields", "files": "ocean/*"}}
+
+
+def run(workspace):
+    root = workspace.root
+    ingest(workspace, root / "in")
+    validate(workspace, root / "in", root / "daily", root / "report")
+    return open_daily(root / "daily")
+
+
+def recent(workspace, first=10, issue=20, last=23):
+    return recent_daily(workspace, *(DAYS[day - 1] for day in (first, issue, last)))
+
+
+def by_day(daily):
+    return daily.stations.set_index(daily.stations.date.dt.day).value.round(6)
+
+
+def write_ocean(workspace, zero_days=()):
+    values = np.random.default_rng(0).uniform(20, 25, (31, 5, 5))
+    values[[day - 1 for day in zero_days]] = 0
+    axes = {"time": DAYS + pd.Timedelta(hours=3), "lat": np.linspace(34, 35, 5), "lon": np.linspace(127, 128, 5)}
+    (workspace.data / "ocean").mkdir()
+    field = xr.DataArray(values, axes, name="water_temp", attrs={"units": "degC"})
+    field.to_netcdf(workspace.data / "ocean/a.nc")
+
+
+def test_strays_are_set_aside_before_the_mean_and_listed(tmp_path):
+    workspace = small_workspace(tmp_path, OCEAN)
+    write_ocean(workspace, zero_days=[15])
+    write(workspace.data / "buoy/a.csv", buoy(d05h06=999, d12h00="ERR", d12h06=""))
+    daily = run(workspace)
+    days = by_day(daily)
+    assert (days[4], days[5]) == (20.4, pytest.approx((19.5 + 22.5 + 21.5) / 3))
+    assert 12 not in days
+    assert daily.reported_through == DAYS[-1]
+    assert daily.fields[0][SST].min() >= 20
+    listed = pd.read_csv(tmp_path / "report/set_aside.csv")
+    assert listed.file.tolist() == ["data/buoy/a.csv", "data/buoy/a.csv", "data/ocean/a.nc"]
+    assert (listed.row[0], listed.problem[2]) == (19, "is the same in every cell")
+    summary = read_json(tmp_path / "report/summary.json")
+    assert [summary[f"buoy_{key}"] for key in ("rows", "blank_values", "set_aside", "partial_days")] == [124, 1, 2, 1]
+    assert "source-buoy" in (tmp_path / "report/data_docs/index.html").read_text()
+
+    def stored():
+        return {path: path.read_bytes() for path in (tmp_path / "daily").rglob("*.*")}
+
+    first = stored()
+    run(workspace)
+    assert stored() == first
+
+
+def test_too_many_strays_stop_the_run(tmp_path):
+    workspace = small_workspace(tmp_path)
+    write(workspace.data / "buoy/a.csv", buoy(**{f"d{day}h12": 999 for day in range(10, 20)}))
+    place = r"data/buoy/a.csv, row 40, 2019-08-10 12:00: sea temperature .* 999 degC is outside -2\.\.40"
+    with pytest.raises(HabcastError, match=place + r"(?s:.*)10 of 124.*sources.buoy.missing"):
+        run(workspace)
+    assert not (tmp_path / "daily").exists()
+    assert "Failed" in next((tmp_path / "report/data_docs/validations/source-buoy").rglob("*.html")).read_text()
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "settings", "cause"),
+    [
+        ("buoy/a.csv", buoy(DAYS[:10]), {}, "missing on 21 of 31 in-season days, longest from 2019-08-11 to"),
+        ("buoy/a.csv", buoy(), {"inputs": [SST, "wind_speed"]}, "No source gives wind_speed"),
+        ("buoy/a.csv", buoy([]), {}, "sources.buoy hold no record"),
+        ("reports/a.csv", "date,lat,lon\n2019-08-02,26,-82", {}, "has a position inside the grid"),
+    ],
+    ids=["gap", "absent input", "no rows", "another coast"],
+)
+def test_too_little_data_stops_the_run(tmp_path, file, text, settings, cause):
+    workspace = small_workspace(tmp_path, **settings)
+    write(workspace.data / file, text)
+    with pytest.raises(HabcastError, match=cause):
+        run(workspace)
+
+
+def test_a_users_own_expectation_is_enforced(tmp_path):
+    workspace = small_workspace(tmp_path)
+    suite = read_json(path := workspace.expectations / "stations.json")
+    suite["expectations"].append(
+        {"type": "expect_column_mean_to_be_between", "kwargs": {"column": SST, "max_value": 9}}
+    )
+    write_json(path, suite)
+    with pytest.raises(HabcastError, match="source-buoy fails expect_column_mean_to_be_between"):
+        run(workspace)
+
+
+def test_the_suites_hold_the_ranges(tmp_path):
+    workspace = small_workspace(tmp_path)
+    assert bounds(workspace.expectations)[SST] == (-2, 40)
+    path = workspace.expectations / "ranges.json"
+    write(path, path.read_text().replace('-2, "max_value": 40', '-2, "max_value": 15'))
+    assert "is outside -2..15" in recent(workspace)[1]["buoy"]
+
+
+def test_a_stuck_sensor_is_judged_by_the_past_alone(tmp_path):
+    workspace = small_workspace(tmp_path, quality={"max_bad_share": 1})
+    stuck = {f"d{day:02}h{hour:02}": 21 for day in range(8, 19) for hour in (0, 6, 12, 18)}
+    write(workspace.data / "buoy/a.csv", buoy(**stuck))
+    whole = by_day(recent(workspace, 1, 31, 31)[0])
+    assert sorted(set(range(1, 32)) - set(whole.index)) == [13, 14, 15, 16, 17, 18]
+    for first, issue in ((1, 11), (12, 20), (14, 15)):
+        assert by_day(recent(workspace, first, issue, issue)[0]).to_dict() == whole.loc[first:issue].to_dict()
+
+
+def test_one_swapped_position_is_a_stray_and_another_coast_is_not(tmp_path):
+    workspace = small_workspace(tmp_path, quality={"max_bad_share": 0.5})
+    write(workspace.data / "reports/a.csv", "date,lat,lon\n2019-08-15,34,127\n2019-08-15,127,34\n2019-08-15,26,-82")
+    assert recent(workspace)[0].sightings.lat.tolist() == [34, 26]
+
+
+def test_a_forecast_sees_nothing_after_its_issue_day(tmp_path):
+    workspace = small_workspace(tmp_path, OCEAN)
+    write_ocean(workspace)
+    write(workspace.data / "buoy/a.csv", buoy(**{f"d{day}h12": 999 for day in range(21, 32)}))
+    daily, left_out = recent(workspace, first=2)
+    assert left_out == {}
+    assert by_day(daily).index.tolist() == list(range(2, 21))
+    assert daily.sightings.date.tolist() == [DAYS[1]]
+    assert daily.fields[0][SST].dropna("time").time.max() == DAYS[19]
+    assert (daily.reported_through, latest_day(workspace)) == (DAYS[19], DAYS[-1])
+
+
+def test_a_forecast_goes_on_without_broken_sources(tmp_path):
+    workspace = small_workspace(tmp_path, OCEAN)
+    write(workspace.data / "reports/a.csv", "<html>Service unavailable</html>")
+    daily, left_out = recent(workspace)
+    assert "data/reports/a.csv" in left_out["reports"]
+    assert "No file" in left_out["ocean"]
+    assert (daily.reported_through, latest_day(workspace), len(daily.stations)) == (None, None, 11)
