@@ -83,5 +83,5 @@ def check_size(points: int) -> None:
 
 
 def _near(points: np.ndarray, axis: np.ndarray, low: float, high: float) -> np.ndarray:
-    margin = MARGIN * np.abs(np.diff(axis)).max(initial=0)
+    margin = MARGIN * np.abs(np.diff(axis)).max(initial=0.04)  # a lone point has no step
     return (points >= low - margin) & (points <= high + margin)

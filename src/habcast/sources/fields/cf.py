@@ -57,7 +57,7 @@ class Axes:
             try:
                 if not np.isfinite(numbers).all():
                     raise ValueError("some are missing")
-                dates = netCDF4.num2date(numbers.ravel(), units, attrs.get("calendar", "standard"))
+                dates = np.asarray(netCDF4.num2date(numbers.ravel(), units, attrs.get("calendar", "standard")))
                 exact = np.array([date.isoformat() for date in dates], "M8[ms]")
             except (ValueError, OverflowError, TypeError) as error:
                 raise HabcastError(f"{name} in {units!r} gives no dates ({error}). Correct it to CF time.") from error

@@ -77,6 +77,7 @@ def _write(table: pd.DataFrame, grid: Grid, values: BinaryIO, timezone: str, pat
     np.add.at(touched, np.searchsorted(midnights, np.maximum(table["start"], table["end"] - 1), "right"), -1)
     days = np.flatnonzero(touched.cumsum()).tolist()
     shape = len(grid[0]), len(grid[1])
+    length = 1 + BLOCK_VALUES // (shape[0] * shape[1])  # days held at once
     with netCDF4.Dataset(path, "w") as file:
         file.setncatts({"Conventions": "CF-1.11", "title": f"Daily means on the local day of {timezone}"})
         for axis, points, units in (
@@ -93,7 +94,7 @@ def _write(table: pd.DataFrame, grid: Grid, values: BinaryIO, timezone: str, pat
             variable.coordinates = f"{name}_covered"
             covered = file.createVariable(variable.coordinates, "f4", "time")
             covered.setncatts({"long_name": "share of the day with data", "units": "1"})
-            plans, length = _plans(readings, midnights, days, VARIABLES[name].ocean), 1 + BLOCK_VALUES // np.prod(shape)
+            plans = _plans(readings, midnights, days, VARIABLES[name].ocean)
             for first in range(0, len(days), length):
                 batch = list(islice(plans, length))
                 means = np.array([_mean(plan, values, shape) for plan in batch], "f4")

@@ -82,6 +82,8 @@ def messages(path: Path, variables: Collection[str]) -> Iterator[Message]:
             except (struct.error, KeyError, ValueError, OverflowError) as error:
                 raise _damaged(sections[4].start, "has an unreadable time, or averages over 16 days") from error
             if found and found[0].variable in variables:
+                if data[sections[5]][5:9] > data[sections[3]][6:10]:  # ecCodes would allocate whatever it says
+                    raise _damaged(sections[5].start, "has more values than grid points")
                 body = b"".join(data[sections[number]] for number in sorted(sections))
                 yield Message(*found, data[sections[3]], b"GRIB\0\0\0\2%b%b7777" % ((len(body) + 20).to_bytes(8), body))
 
@@ -188,7 +190,7 @@ def _decode(message: Message, region: Box | None) -> tuple[Cut, np.ndarray]:
 
 def _locate(lat: np.ndarray, lon: np.ndarray, region: Box | None) -> tuple[Cut, np.ndarray]:
     """The cut, and where each of its points is among the values, whichever way they scan."""
-    index = np.arange(len(lat))
+    index: np.ndarray = np.arange(len(lat))
     if len(lat) > 1 and lat[0] != lat[1]:
         index = index.reshape(-1, np.count_nonzero(lon == lon[0])).T
     else:
