@@ -10,9 +10,9 @@ from scipy.ndimage import gaussian_filter
 from habcast.demo.world import World
 from habcast.geo.lattice import KM_PER_DEGREE, Box
 
-STARTS = 0.0019  # patches per sea cell on a wholly favourable day
+STARTS = 0.0017  # patches per sea cell on a wholly favourable day
 SURVEYED_IN_BLOOM, SURVEYED_WHEN_QUIET, SEEN = 0.9, 0.4, 0.88
-SMALLEST, LARGEST = 0.8, 2.3  # a patch's radius in cells
+SMALLEST, LARGEST = 0.8, 1.9  # a patch's radius in cells
 LAST_DAYS = 5
 
 
@@ -41,7 +41,7 @@ def surveys(
     windows = [window for domain in domains if sea[window := box.window(domain)].any()]
     chance = suitable / max(suitable.sum(), 1e-9) * sea.sum()
     for window in windows:  # whatever its coast, every domain gets its share
-        chance[window] *= 1.3 * sea[window].sum() / chance[window].sum()
+        chance[window] *= sea[window].sum() / chance[window].sum()
     patches: list[Patch] = []
     for number, day in enumerate(world.days):
         ocean = world.ocean(noons[number : number + 1], box.lats, box.lons)

@@ -77,7 +77,7 @@ class World:
         return 3 * self._at(self.wind, times) + (0.6 + 0.4j) * self._pattern(1, times, lat, lon)
 
     def _sea_temperature(self, times: pd.DatetimeIndex, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
-        summer = np.sign(self.box.north) * np.cos(2 * np.pi * (times.dayofyear.to_numpy()[:, None, None] - 240) / 365)
+        summer = np.sign(self.box.north) * np.cos(2 * np.pi * (times.day_of_year.to_numpy()[:, None, None] - 240) / 365)
         return 20 + 5 * summer + 1.4 * self._at(self.warmth, times) + 0.4 * self._pattern(2, times, lat, lon)
 
     def _at(self, series: np.ndarray, times: pd.DatetimeIndex) -> np.ndarray:
