@@ -1,0 +1,75 @@
+"""The 13 fields from a folder of whole GFS files: our ingest against three filtered cfgrib opens per file.
+
+Both sides run in this process on one core, after a file's warm-up, and keep the demo's region. Ours starts from an
+empty cache, and its time includes filling the cache and storing the readings. cfgrib keeps its default index
+file, which its later opens of the same file may reuse.
+"""
+
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from habcast.config.params import load_params
+from habcast.sources.fields import ingest_fields
+from habcast.sources.fields.grib import BY_NUMBER, FIELDS
+from habcast.sources.fields.store import VALUES, Grid, read_store
+from habcast.workspace import Workspace
+
+ROOT = Path(__file__).resolve().parents[1]
+SAMPLE = ROOT.parent / "shared/data/formats/gfs/gfs_2p5_2011100800_f072.grib2"
+FILES = 12
+FILTERS = (
+    (103, {"typeOfLevel": "heightAboveGround", "level": 2}),
+    (103, {"typeOfLevel": "heightAboveGround", "level": 10}),
+    (1, {"typeOfLevel": "surface", "stepType": "avg"}),
+)
+NUMBERS = ["discipline", "parameterCategory", "parameterNumber"]
+
+
+def measure() -> dict[str, float]:
+    if not SAMPLE.is_file():
+        print(f"grib: not measured, since it needs the whole GFS file {SAMPLE}")
+        return {}
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        spare, *paths = (Path(shutil.copyfile(SAMPLE, root / f"gfs_{number}.grib2")) for number in range(FILES + 1))
+        workspace = Workspace(root, load_params(ROOT / "params.yaml"))
+        ingest_fields(workspace, "warm-up", [spare], root / "warm-up")
+        (grid,) = read_store(root / "warm-up")[1]
+        stock(spare, grid)
+        shutil.rmtree(workspace.cache)
+
+        start = time.perf_counter()
+        ingest_fields(workspace, "gfs", paths, root / "store")
+        middle = time.perf_counter()
+        expected = {path.name: stock(path, grid) for path in paths}
+        end = time.perf_counter()
+
+        table = read_store(root / "store")[0]
+        stored = np.fromfile(root / "store" / VALUES, "f4").reshape(len(table), len(grid[0]), len(grid[1]))
+    assert len(table) == FILES * len(FIELDS)
+    for file, variable, values in zip(table["file"], table["variable"], stored, strict=True):
+        np.testing.assert_allclose(values, expected[file].pop(variable), rtol=1e-5, err_msg=variable)
+    ours, theirs = middle - start, end - middle
+    return {"grib": theirs / ours, "grib_stock_seconds": theirs, "grib_seconds": ours}
+
+
+def stock(path: Path, grid: Grid) -> dict[str, np.ndarray]:
+    values = {}
+    for surface, keys in FILTERS:
+        options = {"filter_by_keys": keys, "read_keys": NUMBERS}
+        with xr.open_dataset(path, engine="cfgrib", backend_kwargs=options) as dataset:
+            for array in dataset.data_vars.values():
+                discipline, category, number = (array.attrs[f"GRIB_{key}"] for key in NUMBERS)
+                if discipline == 0 and (field := BY_NUMBER.get((category, number, surface))):
+                    part = array.sel(latitude=grid[0], longitude=grid[1] % 360).values
+                    values[field.variable] = part * field.scale + field.offset
+    return values
+
+
+if __name__ == "__main__":
+    print(measure())
