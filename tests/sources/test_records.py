@@ -164,7 +164,7 @@ def test_an_empty_site_list(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("name,lat,lon\na,34,127\nb,34,127\nc,127,34", "row 4.*swapped"), ("Farm,34.5,127.5", "no name column")],
+    [("name,lat,lon\na,34,127\nb,34,127\nc,127,34", "row 4.*swapped"), ("Farm,34.5,127.5", "no lat column")],
 )
 def test_site_refusals(tmp_path, text, cause):
     with pytest.raises(HabcastError, match=cause):

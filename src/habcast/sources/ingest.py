@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from functools import cache as once
-from itertools import repeat
+from functools import partial
 from pathlib import Path
 from typing import TypedDict
 
@@ -134,7 +134,8 @@ def _tables(
         executor = pool(sum(entry.path.stat().st_size for entry in stale))
         size = BATCH_FILES if executor else len(stale)
         batches = [stale[start : start + size] for start in range(0, len(stale), size)]
-        list((executor.map if executor else map)(cache.fill, batches, repeat(workspace.params), repeat(workspace.data)))
+        fill = partial(cache.fill, params=workspace.params, data=workspace.data)
+        list((executor.map if executor else map)(fill, batches))
 
     counts: Counter[str] = Counter()
     days, parts = [], []
