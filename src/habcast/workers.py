@@ -1,14 +1,15 @@
 """Run independent jobs on a process per core, or on a Dask cluster."""
 
+import multiprocessing
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 
 from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
 
 from habcast.config.study import Compute
 from habcast.errors import HabcastError
@@ -34,15 +35,23 @@ def workers(compute: Compute, *, prepare: Callable[[], None] | None = None) -> I
         with client:
             yield client.get_executor(pure=False)
         return
-    pool = ProcessPoolExecutor(
-        compute.processes or cpu_count(), initializer=_start, initargs=(os.getpid(), prepare), env=ONE_THREAD
-    )
+    os.environ.update(ONE_THREAD)
+    count, others = compute.processes or cpu_count(), set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (os.getpid(), prepare))
     try:
-        if prepare:
+        for _ in range(count if prepare else 0):
             pool.submit(int)
         yield pool
+    except BrokenProcessPool as error:
+        raise HabcastError(
+            "A worker process died, perhaps for lack of memory. Lower compute.processes and run again: "
+            "finished work is kept."
+        ) from error
     finally:
-        pool.shutdown(kill_workers=True)
+        # Workers hold no state, and TensorFlow takes a second to leave politely.
+        for process in set(multiprocessing.active_children()) - others:
+            process.kill()
+        pool.shutdown(cancel_futures=True)
 
 
 def _start(parent: int, prepare: Callable[[], None] | None) -> None:

@@ -41,6 +41,20 @@ class Workspace:
         return self.root / "build"
 
     @property
+    def daily(self) -> Path:
+        return self.build / "daily"
+
+    @property
+    def pool(self) -> Path:
+        return self.build / "pool"
+
+    def cube(self, domain: str) -> Path:
+        return self.build / "cubes" / f"{domain}.nc"
+
+    def model(self, domain: str) -> Path:
+        return self.build / "models" / domain
+
+    @property
     def reports(self) -> Path:
         return self.root / "reports"
 

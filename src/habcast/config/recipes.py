@@ -22,7 +22,24 @@ class Domain(Block):
 class Paper(Block):
     layers: Layers = [1, 2, 3]
     epochs: Epochs = [50, 100, 150, 200, 250, 300]
+    inferred: bool = False
+
+
+class Local(Block):
+    layers: Layers = [1]
+    epochs: Epochs = [3, 10]
 
 
 class Forecast(Block):
     inputs: list[VariableName] = []
+    ahead: list[VariableName] = []
+    test_from: int | None = None
+    folds: int = Field(4, ge=2, le=10)
+    trials: int = Field(12, ge=1, le=500)
+    members: int = Field(3, ge=1, le=10)
+    layers: Layers = [1, 2]
+    filters: list[Annotated[int, Field(ge=1, le=256)]] = Field([24], min_length=1, max_length=8)
+    epochs: Epochs = [10, 5, 20]
+    weight_decay: list[Annotated[float, Field(ge=0, le=1)]] = Field([3e-4, 1e-3], min_length=1, max_length=8)
+    inferred_weight: float = Field(0.3, gt=0, le=1)
+    local: Local = Local()

@@ -63,6 +63,7 @@ class Labels(Block):
     kind: Literal["presence-only", "sampled"]
     species: str
     threshold_cells_per_litre: float | None = Field(None, gt=0)
+    inferred_years: list[int] = []
 
     @model_validator(mode="after")
     def _counts_need_a_threshold(self) -> Self:

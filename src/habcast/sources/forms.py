@@ -7,8 +7,9 @@
   "none found" are kept as false: they show that a survey took place.
 - `cells_per_litre` is the study's species only, NaN if not given. Where a bulletin lists many points, the points
   carry NaN and one record without a position carries the density.
-- `inferred` marks a position read from a place name, and `confidence` (1 for a given position) is the chance that
-  the cell there had the bloom.
+- `inferred` marks a record read from place names, and `confidence` (1 for a given position) is the chance that
+  the cell there had the bloom. That chance is fitted to reported positions, so the forecast recipe, which is scored
+  on those positions, takes `weight` in its place: a confidence from the texts alone.
 
 **Station readings** are a table of `READINGS`, a row per reading, in our names and units, at local clock time.
 
@@ -31,6 +32,7 @@ SIGHTINGS = {
     "cells_per_litre": "float64",
     "inferred": "bool",
     "confidence": "float64",
+    "weight": "float64",
     "file": "str",
     "row": "int64",
 }

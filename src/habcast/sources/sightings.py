@@ -63,7 +63,7 @@ def read_sightings(
         # The list belongs to the bulletin and repeats on its rows, so no density is tied to a point.
         points = _points(table, region).join(rows[["date"]].assign(bloom=listed), how="inner").drop_duplicates()
         rows = pd.concat([rows.assign(bloom=unplaced), points]).sort_index(kind="stable")
-    rows = rows.assign(inferred=False, confidence=1.0, file=table.name, row=rows.index)
+    rows = rows.assign(inferred=False, confidence=1.0, weight=1.0, file=table.name, row=rows.index)
     return rows[list(SIGHTINGS)].astype(SIGHTINGS).reset_index(drop=True)
 
 

@@ -52,3 +52,17 @@ sources:
     positions: [26.72, -81.70]
     units: {water_volume_transport_in_river_channel: ft3/s}
     date_order: month-first
+
+forecast:
+  inputs: [eastward_wind, northward_wind, sea_water_temperature]
+  ahead: []  # inputs that are also used for the valid days
+  test_from: 2012  # the first held-out season; null holds out every season in turn
+  folds: 4
+  trials: 14
+  members: 3
+  layers: [1, 2]  # the search starts from the first value of each list
+  filters: [24, 48]
+  epochs: [10, 20, 30]
+  weight_decay: [0.0003, 0.0001, 0.001]
+  inferred_weight: 0.5
+  local: {layers: [1], epochs: [3, 10]}  # each domain's own correction

@@ -129,3 +129,17 @@ fetch:  # No address here has been tried against the live server. See docs/fetch
       last_days: 7
   nifs:  # the key is read from the environment variable NIFS_API_KEY
     url: https://www.nifs.go.kr/api/OpenAPI_json?id=redtideList&key={key}&sdate={start}&edate={end}
+
+forecast:
+  inputs: [eastward_wind, northward_wind, sea_water_temperature, eastward_sea_water_velocity, northward_sea_water_velocity]
+  ahead: [eastward_wind, northward_wind, eastward_sea_water_velocity, northward_sea_water_velocity]  # inputs that are also used for the valid days
+  test_from: null  # the first held-out season; null holds out every season in turn
+  folds: 4
+  trials: 14
+  members: 3
+  layers: [1, 2]  # the search starts from the first value of each list
+  filters: [24, 48]
+  epochs: [10, 20, 5]
+  weight_decay: [0.0003, 0.0001, 0.001]
+  inferred_weight: 0.5
+  local: {layers: [1], epochs: [3, 10]}  # each domain's own correction

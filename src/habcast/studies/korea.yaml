@@ -28,6 +28,7 @@ domains:  # south-west corners
 labels:
   kind: presence-only
   species: Cochlodinium
+  inferred_years: [2010, 2011, 2012, 2013, 2014, 2015, 2016, 2017]  # seasons known from place names only
 
 inputs:
   - sea_water_temperature
@@ -41,6 +42,11 @@ inputs:
 
 sources:
   nifs: {kind: sightings, files: sightings/*}
+  bulletins:
+    kind: places
+    files: [bulletins_*, nifs_api/*.json]
+    optional: true
+    units: {count: cells/mL}
   buoys:
     kind: stations
     files: buoys/*
@@ -56,3 +62,17 @@ sources:
 fetch:  # The address has not been tried against the live server. See docs/fetch.md.
   nifs:  # the key is read from the environment variable NIFS_API_KEY
     url: https://www.nifs.go.kr/api/OpenAPI_json?id=redtideList&key={key}&sdate={start}&edate={end}
+
+forecast:
+  inputs: [eastward_wind, northward_wind, sea_water_temperature]
+  ahead: []  # inputs that are also used for the valid days
+  test_from: null  # the first held-out season; null holds out every season in turn
+  folds: 4
+  trials: 14
+  members: 3
+  layers: [1, 2]  # the search starts from the first value of each list
+  filters: [24, 48]
+  epochs: [10, 20, 5]
+  weight_decay: [0.0003, 0.0001, 0.001]
+  inferred_weight: 0.5
+  local: {layers: [1], epochs: [3, 10]}  # each domain's own correction

@@ -25,14 +25,14 @@ def read_places(workspace: Workspace, name: str, paths: Sequence[Path]) -> pd.Da
     cells = confidences(rows, workspace.coast.sea_fraction(region))
     row, column = np.divmod(cells.cell.to_numpy(), region.columns)
     inferred = rows[["date", "bloom", "file", "row"]].iloc[cells["at"]]
-    inferred = inferred.assign(
-        lat=region.lats[row], lon=region.lons[column], inferred=True, confidence=cells.confidence.to_numpy()
-    )
+    inferred = inferred.assign(lat=region.lats[row], lon=region.lons[column], inferred=True)
+    inferred[["confidence", "weight"]] = cells[["confidence", "weight"]].to_numpy()
     here = rows.status != "outside"
     unpositioned = rows[["date", "file", "row"]].assign(
         bloom=rows.bloom & here,
         cells_per_litre=rows.cells_per_litre.where(here),
-        inferred=False,
+        inferred=True,
         confidence=np.where(rows.bloom & (rows.status == "unplaced"), 0.0, 1.0),
+        weight=lambda records: records.confidence,
     )
     return pd.concat([unpositioned, inferred], ignore_index=True)[list(SIGHTINGS)].astype(SIGHTINGS)

@@ -4,36 +4,63 @@
 *habit*: how exactly it has been named on the average bloom day so far. No bulletin's points enter, nor any later text.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
+
+class Fit(NamedTuple):
+    intercept: float
+    slopes: tuple[float, ...]  # on TERMS
+    cut: float  # where a yes or no is needed, cells from this confidence on count as marked
+
+
+TERMS = ["log_exactness", "log_water", "log_habit", "log_row_habit"]
 # A logistic fit to the points of FITTED_YEARS, rounded. No other year's points were used for any constant here.
 FITTED_YEARS = (2018, 2019)
-INTERCEPT = 3.5
-WEIGHT, SEA, HABIT, ROW_HABIT = 0.2, 1.3, 1.8, -0.35  # on logarithms
-CUT = 0.15  # where a yes or no is needed, cells from this confidence on count as marked
+FIT = Fit(3.5, (0.2, 1.3, 1.8, -0.35), cut=0.15)
+CUT = FIT.cut
 
 TODAY = 0.15  # the share of the day's own texts in the habit
 LEAST_HABIT = 0.005
 START_HABIT, START_DAYS = 0.015, 10  # without an archive, every cell starts as an ordinary one
 TEXT_ALONE = 0.4  # a place named exactly is believed, however new it is
-FLOOR = 0.02  # cells below this are left out, unless they are their row's best
+FLOOR = 0.02  # cells below this are left out, unless they are among their row's best
 
 
 def confidences(rows: pd.DataFrame, sea: np.ndarray) -> pd.DataFrame:
-    """`at` (a position in `rows`), `cell` and `confidence`, for `read_bulletins` rows and the region's sea fraction."""
+    """The `candidates` that are worth a record, with their `confidence`."""
+    cells = candidates(rows, sea)
+    cells["confidence"] = confidence(cells, FIT)
+    cells["weight"] = cells.weight.where(cells.weight >= FLOOR, 0)
+    best = cells.confidence.groupby(cells["at"]).transform("max")
+    cells["confidence"] = cells.confidence.where(cells.confidence >= np.minimum(FLOOR, best / 2), 0)
+    return cells[(cells.confidence > 0) | (cells.weight > 0)]
+
+
+def candidates(rows: pd.DataFrame, sea: np.ndarray) -> pd.DataFrame:
+    """`at` (a position in `rows`), `cell`, TERMS and `weight`, for `read_bulletins` rows and the sea fraction.
+
+    `weight` has no fitted number in it: the habit moves a row's belief between its cells, and a cell gets at most half.
+    """
     at = np.repeat(np.arange(len(rows)), [len(cells) for cells in rows.cells])
     cell = np.concatenate([[], *rows.cells]).astype(int)
-    weight = np.concatenate([[], *rows.weights])
-    habit = np.log(_habit(rows.date.to_numpy()[at], cell, weight * rows.bloom.to_numpy(bool)[at], sea.shape))
-    row_habit = np.bincount(at, weight * habit)[at] / np.bincount(at, weight)[at]
+    exactness = np.concatenate([[], *rows.weights])
+    habit = _habit(rows.date.to_numpy()[at], cell, exactness * rows.bloom.to_numpy(bool)[at], sea.shape)
     water = sea.ravel()[cell].clip(0.01)
-    odds = np.exp(INTERCEPT + HABIT * habit + ROW_HABIT * row_habit) * weight**WEIGHT * water**SEA
-    confidence = np.maximum(odds / (1 + odds), TEXT_ALONE * weight * water)
-    best = np.zeros(len(rows))
-    np.maximum.at(best, at, confidence)
-    kept = confidence >= np.minimum(FLOOR, best[at] / 2)
-    return pd.DataFrame({"at": at[kept], "cell": cell[kept], "confidence": confidence[kept]})
+
+    def row_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.bincount(at, weights * values)[at] / np.bincount(at, weights)[at]
+
+    terms = np.log(exactness), np.log(water), np.log(habit), row_mean(np.log(habit), exactness)
+    weight = np.minimum(exactness * water * habit / row_mean(habit, exactness * water), 1) / 2
+    return pd.DataFrame({"at": at, "cell": cell, "weight": weight, **dict(zip(TERMS, terms, strict=True))})
+
+
+def confidence(cells: pd.DataFrame, fit: Fit) -> np.ndarray:
+    odds = np.exp(fit.intercept + cells[TERMS].to_numpy() @ fit.slopes)
+    return np.maximum(odds / (1 + odds), TEXT_ALONE * np.exp(cells.log_exactness + cells.log_water).to_numpy())
 
 
 def _habit(date: np.ndarray, cell: np.ndarray, weight: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Daily values on the lattice: regridding, labels and cubes."""

@@ -1,0 +1,83 @@
+"""Daily fields and station series onto cell centres."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.sparse import csr_array
+
+from habcast.geo.lattice import KM_PER_DEGREE, Box, distance_km
+
+
+def from_fields(
+    fields: Sequence[xr.Dataset], name: str, box: Box, days: pd.DatetimeIndex, reach_km: float
+) -> np.ndarray:
+    """One variable as (day, row, column), from the first source grid that has a value there."""
+    result = np.full((len(days), *box.shape), np.nan, "f4")
+    for dataset in fields:
+        at = days.get_indexer(dataset.indexes["time"])
+        if name not in dataset or (at < 0).all():
+            continue
+        field = dataset[name].assign_coords(lon=box.unwrap(dataset.lon)).sortby("lon")
+        reach = reach_km / KM_PER_DEGREE
+        rows = _near(field.lat.values, box.lats, reach)
+        columns = _near(field.lon.values, box.lons, reach / max(np.cos(np.radians(box.lats)).min(), 0.05))
+        field = field.isel(time=at >= 0, lat=rows, lon=columns).transpose("time", "lat", "lon")
+        values = interpolate(field.values, field.lat.values, field.lon.values, box, reach_km)
+        known = result[at[at >= 0]]
+        result[at[at >= 0]] = np.where(np.isnan(known), values, known)
+    return result
+
+
+def _near(axis: np.ndarray, targets: np.ndarray, reach: float) -> slice:
+    first, last = np.searchsorted(axis, [targets[0] - reach, targets[-1] + reach])
+    return slice(max(first - 1, 0), last + 1)
+
+
+def interpolate(values: np.ndarray, lats: np.ndarray, lons: np.ndarray, box: Box, reach_km: float) -> np.ndarray:
+    """Bilinear interpolation of (day, lat, lon) over the points that have a value, so land never leaks into the sea.
+
+    A cell with no such point around it takes the nearest value within `reach_km`, or NaN.
+    """
+    valid = np.isfinite(values)
+    rows, columns = _linear(lats, box.lats), _linear(lons, box.lons)
+    weight = rows @ valid.astype("f8") @ columns.T
+    result = (rows @ np.where(valid, values, 0) @ columns.T) / np.where(weight > 1e-9, weight, np.nan)
+    days_by_mask: dict[bytes, list[int]] = {}
+    for day in np.flatnonzero(np.isnan(result).any(axis=(1, 2)) & valid.any(axis=(1, 2))):
+        days_by_mask.setdefault(valid[day].tobytes(), []).append(int(day))
+    for days in days_by_mask.values():
+        row, column = np.nonzero(np.isnan(result[days[0]]))
+        source_row, source_column = np.nonzero(valid[days[0]])
+        km = distance_km(box.lats[row, None], box.lons[column, None], lats[source_row], lons[source_column])
+        nearest, at = km.argmin(axis=1), np.array(days)[:, None]
+        taken = values[at, source_row[nearest], source_column[nearest]]
+        result[at, row, column] = np.where(km.min(axis=1) <= reach_km, taken, np.nan)
+    return result.astype("f4")
+
+
+def _linear(axis: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Weights (target, axis point); all zero for a target beyond the axis."""
+    return np.stack([np.interp(targets, axis, unit, left=0, right=0) for unit in np.eye(len(axis))], axis=1)
+
+
+def from_stations(stations: pd.DataFrame, box: Box, days: pd.DatetimeIndex, reach_km: float) -> np.ndarray:
+    """One variable's station days as (day, row, column), by inverse squared distance within `reach_km`."""
+    stations = stations[stations.date.isin(days) & stations.value.notna()]
+    position, positions = pd.factorize(stations.lat.to_numpy() + 1j * stations.lon.to_numpy())
+    km = distance_km(positions.real[:, None, None], positions.imag[:, None, None], box.lats[:, None], box.lons)
+    # The 5 km floor stops a station from ruling the one cell that it stands in.
+    weights = np.where(km <= reach_km, 1 / (km**2 + 5**2), 0).reshape(len(positions), box.rows * box.columns)
+    at, shape = (days.get_indexer(stations.date), position), (len(days), len(positions))
+    total = csr_array((stations.value, at), shape) @ weights
+    weight = csr_array((np.ones(len(stations)), at), shape) @ weights
+    return (total / np.where(weight > 0, weight, np.nan)).reshape(len(days), *box.shape).astype("f4")
+
+
+def fill_from_past(values: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """Carry each cell's last value over up to `limit` missing days. Also returns where that was done."""
+    result = values.copy()
+    for age in range(1, limit + 1):
+        np.copyto(result[age:], values[:-age], where=np.isnan(result[age:]))
+    return result, np.isnan(values) & ~np.isnan(result)
