@@ -1,0 +1,1 @@
+"""Features, networks, training and search. Only `runtime`, `network`, `training` and `fitting` load TensorFlow."""

@@ -1,0 +1,41 @@
+"""The forecasts to beat: climatology, persistence and logistic regression on the same sightings."""
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from habcast.model.ensemble import warning_thresholds
+from habcast.model.features import LEADS
+from habcast.model.jobs import Arrays
+from habcast.model.pool import Fold
+
+PERSISTENCE_DAYS = 14
+LOGISTIC_ROWS = 60_000
+
+
+def fit_baselines(fold: Fold) -> Arrays:
+    index = fold.training_rows()
+    rows = fold.pool.samples.where(index[:: 1 + len(index) // LOGISTIC_ROWS])
+    cells, used = fold.inputs(rows)[1][:, 0, 0], np.isin(fold.pool.groups, ["sightings", "habitat"])
+    slopes, intercepts = np.zeros((len(used), len(LEADS)), "f4"), np.full(len(LEADS), -20, "f4")
+    for lead in range(len(LEADS)):
+        known = rows.weight[:, lead] > 0
+        bloom = rows.target[known, lead] > 0
+        if bloom.any() and not bloom.all():
+            fitted = LogisticRegression(solver="newton-cholesky").fit(
+                cells[known][:, used].astype("f8"), bloom, sample_weight=rows.weight[known, lead]
+            )
+            slopes[used, lead], intercepts[lead] = fitted.coef_[0], fitted.intercept_[0]
+    thresholds = warning_thresholds(expit(cells @ slopes + intercepts), rows.target, rows.weight)
+    return {"slopes": slopes, "intercepts": intercepts, "thresholds": thresholds, "climatology": fold.climatology}
+
+
+def logistic(fitted: Arrays, cells: np.ndarray) -> np.ndarray:
+    return expit(cells @ fitted["slopes"] + fitted["intercepts"])
+
+
+def persistence(bloom: np.ndarray, observed: np.ndarray) -> np.ndarray:
+    """Over consecutive days, each cell's latest observed state if that is at most PERSISTENCE_DAYS old."""
+    day = np.arange(len(bloom))[:, None, None]
+    latest = np.maximum.accumulate(np.where(observed, day, -PERSISTENCE_DAYS - 1), axis=0)
+    return np.take_along_axis(bloom, latest.clip(0), axis=0) * (day - latest <= PERSISTENCE_DAYS)

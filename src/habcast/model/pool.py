@@ -1,0 +1,96 @@
+"""The pooled rows of a study, and everything that a set of training seasons decides before any network is fitted."""
+
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from habcast.files import read_json
+from habcast.model.history import WINDOW
+from habcast.model.samples import Samples
+from habcast.model.scaling import Scaler
+
+HABITAT_GROUPS = ("habitat", "habitat", "hotspots", "hotspots", "hotspots", "hotspots", "places", "places")
+MAX_ROWS = 400_000  # a fit sees no more than this many rows anyway
+
+
+class Pool:
+    def __init__(self, folder: Path) -> None:
+        about = read_json(folder / "about.json")
+        self.samples = Samples.load(folder)
+        self.labelled: list[int] = about["labelled"]
+        self.inferred: list[int] = about["inferred"]
+        self.groups = np.array([*about["groups"], *HABITAT_GROUPS])
+        self.tallies = dict(zip([*self.inferred, *self.labelled], np.load(folder / "tallies.npy"), strict=True))
+
+    def rows(self, seasons: Collection[int], window: tuple[slice, slice] | None = None) -> np.ndarray:
+        keep = np.isin(self.samples.season, list(seasons))
+        for axis, span in enumerate(window or ()):
+            keep &= (self.samples.cell[:, axis] >= span.start) & (self.samples.cell[:, axis] < span.stop)
+        return np.flatnonzero(keep)
+
+
+class Fold:
+    """The view of a pool from which the held-out seasons cannot be seen."""
+
+    def __init__(self, pool: Pool, held_out: Collection[int]) -> None:
+        self.pool, self.held_out = pool, list(held_out)
+        self.labelled = [year for year in pool.labelled if year not in held_out]
+
+    def training_rows(self, *, inferred: bool = False, window: tuple[slice, slice] | None = None) -> np.ndarray:
+        rows = self.pool.rows([*self.labelled, *(self.pool.inferred if inferred else ())], window)
+        # Early in a year, a row's history reaches back into the year before, which may be held out.
+        oldest = (self.pool.samples.issue_day[rows] - WINDOW).astype("datetime64[D]").astype("datetime64[Y]")
+        rows = rows[~np.isin(oldest.astype(int) + 1970, self.held_out)]
+        return rows if len(rows) <= MAX_ROWS else np.sort(np.random.default_rng(0).permutation(rows)[:MAX_ROWS])
+
+    def _tally(self, seasons: Collection[int], without: int | None = None) -> np.ndarray:
+        nothing = np.zeros_like(next(iter(self.pool.tallies.values())))
+        return sum((self.pool.tallies[year] for year in seasons if year != without), nothing)
+
+    @cached_property
+    def climatology(self) -> np.ndarray:
+        """Each cell's smoothed bloom frequency."""
+        blooms, looks, _ = self._tally(self.labelled)
+        return _frequency(blooms, looks, radius=0.6, prior=1)
+
+    def habitat(self, without: int | None = None) -> np.ndarray:
+        """HABITAT_GROUPS as (row, column, channel). A training row's own season is left out, as a new one is."""
+        blooms, looks, exposure = self._tally(self.labelled, without)
+        expected = exposure * blooms.sum() / max(exposure.sum(), 1e-9)
+        # Hotspots bloom more often than the blooms around them would suggest.
+        hotspots = [
+            np.log((gaussian_filter(blooms, radius) + prior) / (gaussian_filter(expected, radius) + prior))
+            for radius, prior in ((0.3, 2), (0.8, 0.5), (2, 0.2))
+        ]
+        effort = np.log1p(looks / max(len(set(self.labelled) - {without}), 1))
+        placed_blooms, placed_looks, _ = self._tally(self.pool.inferred, without)
+        return np.dstack([*_relative(blooms, looks), *hotspots, effort, *_relative(placed_blooms, placed_looks)])
+
+    def _cells(self, rows: Samples) -> np.ndarray:
+        habitat = np.empty((len(rows.season), len(HABITAT_GROUPS)), "f4")
+        for year in np.unique(rows.season):
+            own = rows.season == year
+            habitat[own] = self.habitat(without=year)[*rows.cell[own].T]
+        return np.concatenate([rows.cells, habitat], axis=1)
+
+    @cached_property
+    def scaler(self) -> Scaler:
+        rows = self.training_rows()
+        return Scaler.fit(self._cells(self.pool.samples.where(rows[:: 1 + len(rows) // 50_000])))
+
+    def inputs(self, rows: Samples) -> tuple[np.ndarray, np.ndarray]:
+        """The network's `maps` and `cells`, each row a one-cell image."""
+        return rows.maps.astype("f4"), self.scaler.apply(self._cells(rows))[:, None, None]
+
+
+def _frequency(blooms: np.ndarray, looks: np.ndarray, *, radius: float, prior: float) -> np.ndarray:
+    overall = blooms.sum() / max(looks.sum(), 1)
+    return (gaussian_filter(blooms, radius) + prior * overall) / (gaussian_filter(looks, radius) + prior)
+
+
+def _relative(blooms: np.ndarray, looks: np.ndarray) -> list[np.ndarray]:
+    overall = max(blooms.sum() / max(looks.sum(), 1), 1e-9)
+    return [np.sqrt(_frequency(blooms, looks, radius=r, prior=prior) / overall) for r, prior in ((0.6, 5), (2.5, 2))]
