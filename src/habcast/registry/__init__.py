@@ -1,0 +1,1 @@
+"""Tracking, packaging, the promotion gate and the served model."""

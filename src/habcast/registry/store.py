@@ -1,0 +1,66 @@
+"""The workspace's MLflow store."""
+
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import chdir, closing, contextmanager
+from pathlib import Path
+
+import mlflow
+from filelock import FileLock
+from mlflow import MlflowClient
+
+from habcast.files import atomic
+from habcast.workspace import Workspace
+
+DATABASE, ARTIFACTS = "mlflow.db", "mlartifacts"
+
+
+def remote_uri(workspace: Workspace) -> str:
+    return workspace.params.compute.tracking_uri
+
+
+@contextmanager
+def open_store(workspace: Workspace) -> Iterator[MlflowClient]:
+    """A client, with the workspace as the working folder and other habcast commands kept waiting."""
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    workspace.cache.mkdir(exist_ok=True)
+    database = workspace.root / DATABASE
+    with FileLock(workspace.cache / "store.lock"), chdir(workspace.root):
+        if remote_uri(workspace):
+            database.touch()  # the register stage depends on this file
+        elif not database.exists() or not database.stat().st_size:
+            _create(database)
+        uri = remote_uri(workspace) or f"sqlite:///{database}"
+        # `mlflow run` names its own run and experiment, which the stages' runs must not resume.
+        for name in ("MLFLOW_RUN_ID", "MLFLOW_EXPERIMENT_ID"):
+            os.environ.pop(name, None)
+        mlflow.set_tracking_uri(uri)
+        mlflow.set_registry_uri(uri)
+        yield MlflowClient(uri, uri)
+
+
+def _create(database: Path) -> None:
+    """MLflow builds a store in many steps, and a kill between them would leave one that it refuses to open."""
+    from mlflow.store.db.utils import _initialize_tables
+    from sqlalchemy import create_engine, event
+
+    with atomic(database) as path:
+        engine = create_engine(f"sqlite:///{path}")
+        event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = OFF"))
+        _initialize_tables(engine)
+        engine.dispose()
+
+
+def experiment(workspace: Workspace, client: MlflowClient) -> str:
+    name = f"habcast-{workspace.params.study.name}"
+    found = client.get_experiment_by_name(name)
+    if found and found.lifecycle_stage == "deleted":
+        client.restore_experiment(found.experiment_id)
+    number = found.experiment_id if found else client.create_experiment(name)
+    if not remote_uri(workspace) and not (found and found.artifact_location == ARTIFACTS):
+        # MLflow makes every location absolute, which would tie the models to this folder's present path.
+        with closing(sqlite3.connect(workspace.root / DATABASE, timeout=60)) as connection, connection:
+            connection.execute("UPDATE experiments SET artifact_location = ? WHERE name = ?", (ARTIFACTS, name))
+    return number
