@@ -1,0 +1,69 @@
+stages:
+  ingest:
+    cmd: habcast stage ingest
+    deps: [data]
+    params: [study, grid, labels, inputs, sources]
+    outs: [build/ingested]
+
+  validate:
+    cmd: habcast stage validate
+    deps: [build/ingested, expectations]
+    params: [study, grid, labels, inputs, sources, quality]
+    outs:
+      - build/daily
+      - reports/validation/set_aside.csv
+      - reports/validation/data_docs
+    metrics: [reports/validation/summary.json]
+
+  grid:
+    foreach: ${domains}
+    do:
+      cmd: habcast stage grid ${key}
+      deps: [build/daily]
+      params: [study, grid, labels, inputs, recipe, paper.inferred, "domains.${key}.south", "domains.${key}.west"]
+      outs: ["build/cubes/${key}.nc"]
+
+  split:
+    cmd: habcast stage split
+    deps: [build/cubes]
+    params: [recipe, seed]
+    outs: [build/split.json]
+
+  pool:
+    cmd: habcast stage pool
+    deps: [build/daily]
+    params: [study, grid, labels, recipe, seed, forecast]
+    outs: [build/pool]
+
+  search:
+    foreach: ${domains}
+    do:
+      cmd: habcast stage search ${key}
+      deps: ["build/cubes/${key}.nc", build/split.json, build/pool, build/daily, expectations]
+      params: [study, inputs, recipe, seed, paper, forecast, "domains.${key}"]
+      outs: ["build/models/${key}"]
+
+  evaluate:
+    cmd: habcast stage evaluate
+    deps: [build/models, build/cubes, build/pool, build/ingested]
+    params: [study, domains]
+    outs: [reports/report.html, reports/hindcasts.parquet, reports/domains.json, reports/places.json, reports/plots]
+    metrics: [reports/metrics.json]
+
+  # The store is a dependency, so that losing it makes this stage out of date.
+  register:
+    cmd: habcast stage register
+    deps: [build/models, build/pool, reports/domains.json, mlflow.db]
+    params: [compute.tracking_uri]
+
+plots:
+  - reports/plots/scores.csv:
+      template: linear
+      title: Average precision by lead (forecast), or validation error by epochs (paper)
+      x: x
+      y: score
+  - reports/plots/blooms.csv:
+      template: linear
+      title: Bloom days by month
+      x: month
+      y: bloom_days

@@ -55,3 +55,35 @@ sources:
   reports: {kind: sightings, files: sightings/*}
   gfs: {kind: fields, files: gfs/**/*}
   hycom: {kind: fields, files: hycom/**/*}
+
+quality:
+  max_bad_share: 0.05
+  max_missing_share: 0.3
+
+recipe: forecast
+seed: 0
+
+paper:
+  layers: [1, 2, 3]
+  epochs: [50, 100, 150, 200, 250, 300]
+  inferred: false  # also use labels.inferred_years
+
+forecast:
+  inputs: [sea_water_temperature, surface_downwelling_shortwave_flux_in_air, eastward_sea_water_velocity, northward_sea_water_velocity]
+  ahead: []  # inputs that are also used for the valid days
+  test_from: 2022  # the first held-out season; null holds out every season in turn
+  folds: 2
+  trials: 6
+  members: 3
+  layers: [1, 2]  # the search starts from the first value of each list
+  filters: [24, 48]
+  epochs: [8, 4, 16]
+  weight_decay: [0.0003, 0.0001, 0.001]
+  inferred_weight: 0.5
+  local: {layers: [1], epochs: [3]}  # each domain's own correction
+
+compute:
+  processes: 0  # one per core
+  scheduler: ""
+  tracking_uri: ""
+  optuna_storage: ""

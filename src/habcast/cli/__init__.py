@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from habcast.cli import fetch, inspect
+from habcast.cli import fetch, inspect, models, pipeline, workspaces
 from habcast.errors import HabcastError
 
 app = typer.Typer(
@@ -14,8 +14,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(fetch.fetch)
-app.command()(inspect.inspect)
+for command in (workspaces.init, workspaces.simulate, workspaces.tile, fetch.fetch, inspect.inspect, models.request):
+    app.command()(command)
+app.add_typer(models.app, name="models")
+app.add_typer(pipeline.app, name="stage")
 
 
 def main() -> None:

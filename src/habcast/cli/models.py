@@ -1,0 +1,66 @@
+"""`habcast models` and `habcast request`."""
+
+import json
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(help="List, promote and roll back registered models.", no_args_is_help=True)
+Domain = Annotated[str, typer.Option(help="A domain of the study.")]
+RESTART = "Restart any running server to serve it."
+
+
+@app.command("list")
+def list_models() -> None:
+    """Every version of each domain's model, with what the gate said."""
+    from habcast.registry.store import open_store
+    from habcast.registry.versions import Registered
+    from habcast.workspace import Workspace
+
+    workspace = Workspace.open()
+    with open_store(workspace) as client:
+        for domain in workspace.params.domains:
+            model = Registered(client, workspace.params.study.name, domain)
+            aliases = {number: alias for alias, number in model.aliases().items()}
+            print(model.name + " (simulated data)" * workspace.params.study.simulated)
+            for version in model.versions():
+                tags = version.tags
+                weak = " Does not beat the baselines." * (tags.get("beats_baselines") == "false")
+                alias = aliases.get(str(version.version), "")
+                recipe, reason = tags.get("recipe", ""), tags.get("gate", "Unfinished.")
+                print(f"  {version.version:>3}  {alias:<10}  {recipe:<8}  {reason}{weak}")
+
+
+@app.command()
+def promote(
+    domain: Domain, version: Annotated[int | None, typer.Option(help="By default, the challenger.")] = None
+) -> None:
+    """Make a version the champion, whatever the gate said."""
+    from habcast.registry.versions import registered
+
+    with registered(domain) as model:
+        print(f"{model.name} version {model.promote(None if version is None else str(version))} is champion. {RESTART}")
+
+
+@app.command()
+def rollback(domain: Domain) -> None:
+    """Give the champion alias back to the version that held it before."""
+    from habcast.registry.versions import registered
+
+    with registered(domain) as model:
+        print(f"{model.name} version {model.rollback()} is champion. {RESTART}")
+
+
+def request(
+    domain: Domain,
+    date: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="By default, as for `forecast`.")] = None,
+) -> None:
+    """Print a body for the champion's /invocations."""
+    from habcast.forecast.morning import Morning
+    from habcast.registry.versions import registered
+    from habcast.workspace import Workspace
+
+    with registered(domain) as model:
+        bundle = model.champion()
+    print(json.dumps({"inputs": Morning.gather(Workspace.open(), date).inputs(bundle)}, separators=(",", ":")))

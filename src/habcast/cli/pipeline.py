@@ -1,0 +1,104 @@
+"""`habcast stage`: the steps that `dvc repro` runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from habcast.workspace import Workspace
+
+app = typer.Typer(help="The steps that `dvc repro` runs.", no_args_is_help=True)
+
+
+@contextmanager
+def alone() -> Iterator["Workspace"]:
+    """The workspace, once no other stage is running in it."""
+    from filelock import FileLock
+
+    from habcast.workspace import Workspace
+
+    workspace = Workspace.open()
+    workspace.cache.mkdir(exist_ok=True)
+    with FileLock(workspace.cache / "stage.lock"):
+        yield workspace
+
+
+@app.command()
+def ingest() -> None:
+    """Read every source."""
+    from habcast.stages import data
+
+    with alone() as workspace:
+        data.ingest(workspace)
+
+
+@app.command()
+def validate() -> None:
+    """Check the readings and take daily means."""
+    from habcast.stages import data
+
+    with alone() as workspace:
+        data.validate(workspace)
+
+
+@app.command()
+def grid(domain: str) -> None:
+    """Write a domain's cube."""
+    from habcast.stages import data
+
+    with alone() as workspace:
+        data.grid(workspace, domain)
+
+
+@app.command()
+def split() -> None:
+    """Choose the paper recipe's training, validation and test days."""
+    from habcast.stages import data
+
+    with alone() as workspace:
+        data.split(workspace)
+
+
+@app.command()
+def pool() -> None:
+    """Search the forecast recipe's pooled model."""
+    from habcast.files import write_json
+
+    with alone() as workspace:
+        if workspace.params.recipe == "paper":
+            write_json(workspace.pool / "pool.json", {})
+            return
+        from habcast.stages import pool
+
+        pool.pool(workspace)
+
+
+@app.command()
+def search(domains: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None) -> None:
+    """Search and test the domains' models."""
+    from habcast.stages import search
+
+    with alone() as workspace:
+        for domain in domains or ():
+            workspace.params.box(domain)
+        search.search(workspace, domains or list(workspace.params.domains))
+
+
+@app.command()
+def evaluate() -> None:
+    """Write the report."""
+    from habcast.stages import evaluate
+
+    with alone() as workspace:
+        evaluate.evaluate(workspace)
+
+
+@app.command()
+def register() -> None:
+    """Register the models, through the promotion gate."""
+    from habcast.stages import register
+
+    with alone() as workspace:
+        register.register(workspace)

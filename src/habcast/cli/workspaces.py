@@ -1,0 +1,40 @@
+"""Commands that make and shape a workspace."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    study: Annotated[str, typer.Option(help="demo, korea, korea-gfs or florida.")] = "demo",
+    data: Annotated[Path | None, typer.Option(exists=True, file_okay=False, help="Copied to data/.")] = None,
+    recipe: Literal["forecast", "paper"] = "forecast",
+) -> None:
+    """Make a workspace that is ready for `dvc repro`."""
+    from habcast.setup.create import create
+
+    create(folder, study, data, recipe)
+    step = "dvc repro" if data or study == "demo" else "put your files in data/, or run habcast fetch, then dvc repro"
+    print(f"Made {folder}. Go there, then {step}.")
+
+
+def simulate() -> None:
+    """Write a simulated study's data/."""
+    from habcast.setup.create import simulate_data
+    from habcast.workspace import Workspace
+
+    simulate_data(Workspace.open())
+
+
+def tile(
+    box: Annotated[
+        str | None, typer.Option(metavar="SOUTH,WEST,NORTH,EAST", help="By default, the whole grid.")
+    ] = None,
+) -> None:
+    """Add domains to params.yaml until they cover the coast."""
+    from habcast.setup.tiles import add_tiles
+    from habcast.workspace import Workspace
+
+    print(f"Added {add_tiles(Workspace.open(), box)} domains to params.yaml. Run dvc repro to give them models.")

@@ -1,0 +1,1 @@
+"""The daily run: forecasts, sites, the bulletin and verification."""

@@ -1,0 +1,1 @@
+"""The pipeline's stages: read files, call plain functions, write files atomically."""

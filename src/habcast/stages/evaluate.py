@@ -1,0 +1,74 @@
+"""Write the report, the hindcast table, and DVC's metrics and plots."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xarray as xr
+
+from habcast.files import atomic, read_json, write_json, write_text
+from habcast.model.hindcast import MODEL
+from habcast.scoring import paper, report
+from habcast.scoring.figures import Maps
+from habcast.scoring.page import write_report
+from habcast.scoring.places import evaluate_places
+from habcast.workspace import Workspace
+
+
+def evaluate(workspace: Workspace) -> None:
+    params, reports = workspace.params, workspace.reports
+    boxes = {domain: params.box(domain) for domain in params.domains}
+    cubes = {domain: xr.open_dataset(workspace.cube(domain), cache=False) for domain in boxes}
+    tested = {domain: xr.open_dataset(workspace.model(domain) / "bundle/hindcast.nc", cache=False) for domain in boxes}
+    maps = Maps(workspace.coast, boxes)
+    if params.recipe == "paper":
+        searches = {domain: read_json(workspace.model(domain) / "search.json") for domain in boxes}
+        findings = report.paper_findings(tested, searches, maps)
+    else:
+        findings = report.forecast_findings(params, tested, read_json(workspace.pool / "pool.json")["groups"], maps)
+    months = paper.monthly(cubes, params.study.months)
+    sections, summary = [*findings.sections, *report.record_sections(cubes, months, maps)], findings.summary
+    if inferred := next(iter(cubes.values())).inferred_seasons:
+        summary += (
+            f" In {inferred.replace(' ', ', ')}, positions are inferred from place names, in every table and figure."
+        )
+    if places := evaluate_places(workspace):
+        sections.append(report.places_section(places, Maps(workspace.coast, boxes, params.grid.region), params))
+
+    write_report(reports / "report.html", params.study, summary, sections)
+    write_json(reports / "places.json", places.summary if places else {})
+    labels = {"simulated": params.study.simulated, "positions_inferred": bool(inferred)}
+    write_json(reports / "metrics.json", labels | {"upper_bound": bool(params.forecast.ahead)} | findings.metrics)
+    write_json(reports / "domains.json", findings.domains)
+    write_text(reports / "plots/scores.csv", pd.DataFrame(findings.curve).dropna().to_csv(index=False))
+    write_text(reports / "plots/blooms.csv", pd.DataFrame(months).to_csv(index=False))
+    _write_hindcasts(tested, reports / "hindcasts.parquet", params.study.simulated)
+
+
+def _write_hindcasts(tested: Mapping[str, xr.Dataset], target: Path, simulated: bool) -> None:
+    """A row per sea cell, valid day and lead."""
+    with atomic(target) as path:
+        writer = None
+        for domain, data in tested.items():
+            ours = data.sel(forecast=MODEL)
+            at = lead, day, row, column = np.nonzero(
+                np.broadcast_to(data.sea_fraction.values > 0, ours.probability.shape)
+            )
+            columns = {
+                "valid_date": data.time.values[day],
+                "lead_days": data.lead.values[lead],
+                "lat": data.lat.values[row],
+                "lon": data.lon.values[column],
+                "probability": ours.probability.values[at],
+                "warning": ours.warning.values[at] > 0,
+                "domain": pa.repeat(domain, len(day)),
+                "simulated": pa.repeat(simulated, len(day)),
+            }
+            table = pa.table(columns)
+            writer = writer or pq.ParquetWriter(path, table.schema)
+            writer.write_table(table)
+        if writer:
+            writer.close()

@@ -1,0 +1,18 @@
+"""Put the searches and models into the MLflow store. Whatever is there already is left alone."""
+
+from habcast.files import read_json
+from habcast.registry import register as registry
+from habcast.registry.store import open_store
+from habcast.registry.tracking import log_search
+from habcast.workspace import Workspace
+
+
+def register(workspace: Workspace) -> None:
+    scores = read_json(workspace.reports / "domains.json")
+    with open_store(workspace) as client:
+        for search in read_json(workspace.pool / "pool.json").get("searches", []):
+            log_search(workspace, client, search, "pooled")
+        for domain in workspace.params.domains:
+            folder = workspace.model(domain)
+            run = log_search(workspace, client, read_json(folder / "search.json"), domain)
+            print(registry.register(workspace, client, folder, run, scores[domain]))
