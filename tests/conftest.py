@@ -1,7 +1,18 @@
+import os
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+
+from tests.support import SMALL, edit_params, run
+
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+os.environ |= {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false", "OPENBLAS_NUM_THREADS": "1"}
+for role in ("AUTHOR", "COMMITTER"):
+    os.environ |= {f"GIT_{role}_NAME": "habcast tests", f"GIT_{role}_EMAIL": "tests@localhost"}
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -14,3 +25,43 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the real data folder ../shared/data is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """Builds a named folder once for all test processes. HABCAST_TEST_CACHE keeps the folders between runs."""
+    base = tmp_path_factory.getbasetemp()
+    base = Path(os.environ.get("HABCAST_TEST_CACHE") or (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base))
+    base.mkdir(exist_ok=True)
+
+    def build(name, make):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / f"{name}.done").exists():
+                shutil.rmtree(base / name, ignore_errors=True)
+                make(base / name)
+                (base / f"{name}.done").touch()
+        return base / name
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def trained(built):
+    """A small simulated workspace after a real `dvc repro`. Not to be changed."""
+
+    def make(root):
+        run(root.parent, "habcast", "init", root)
+        edit_params(root, SMALL)
+        run(root, "habcast", "simulate")
+        run(root, "git", "commit", "--all", "--message", "Make the study small")
+        run(root, "dvc", "repro")
+
+    return built("trained", make)
+
+
+@pytest.fixture
+def workspace(trained, tmp_path, monkeypatch):
+    """A private copy of `trained`, as the current folder."""
+    root = shutil.copytree(trained, tmp_path / "workspace")
+    monkeypatch.chdir(root)
+    return root

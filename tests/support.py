@@ -1,0 +1,90 @@
+"""Running real commands and servers from tests and benchmarks."""
+
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+
+import httpx
+from dpath import new
+
+from habcast.setup.create import round_trip
+
+SMALL = {
+    "study.years": [2021, 2022, 2023],
+    "study.months": [9],
+    "grid.east": 128.0043,
+    "domains": {
+        "A": {"name": "Goheung", "south": 34.3433, "west": 126.9483},
+        "B": {"name": "Yeosu", "south": 34.4243, "west": 127.5093},
+    },
+    "forecast.test_from": 2023,
+    "forecast.trials": 2,
+    "forecast.members": 2,
+    "forecast.epochs": [6],
+    "paper.layers": [1, 2],
+    "paper.epochs": [5, 10],
+}
+
+
+def edit_params(root, changes):
+    yaml = round_trip()
+    params = yaml.load(root / "params.yaml")
+    for path, value in changes.items():
+        new(params, path, value, separator=".")
+    yaml.dump(params, root / "params.yaml")
+
+
+def run(folder, *command, fails=False, **options):
+    """The command's standard output, or its error output if it is meant to fail."""
+    result = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True, timeout=900, **options)
+    assert bool(result.returncode) == fails, result.stdout + result.stderr
+    return result.stderr if fails else result.stdout
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def started(folder, *command, ready=lambda: True, **options):
+    """A command in the background, once `ready()`. It and its children are killed afterwards."""
+    with tempfile.TemporaryFile("w+") as log:
+        command = list(map(str, command))
+        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, start_new_session=True, **options)
+        try:
+            deadline = time.monotonic() + 300
+            while not ready():
+                if process.poll() is not None or time.monotonic() > deadline:
+                    log.seek(0)
+                    raise AssertionError(f"{command} did not get ready:\n{log.read()}")
+                time.sleep(0.02)
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def serving(folder, model, mlflow="mlflow"):
+    """An HTTP client for `mlflow models serve`. Its `process` is the server."""
+    port = free_port()
+    command = mlflow, "models", "serve", "-m", model, "--env-manager", "local", "--port", port
+    environment = os.environ | {"PATH": f"{os.path.dirname(mlflow) or '.'}{os.pathsep}{os.environ['PATH']}"}  # noqa: PTH120
+    with (
+        started(folder, *command, ready=lambda: listening(port), env=environment) as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as client,
+    ):
+        client.process = process
+        yield client
