@@ -82,6 +82,25 @@ forecast:
   inferred_weight: 0.5
   local: {layers: [1], epochs: [3]}  # each domain's own correction
 
+bulletin:
+  max_report_age_days: 2  # older bloom records make the forecast unknown
+  outlook_days: 3  # the headline and the ranking go by the highest chance in so many days
+  recent_days: 7
+  site_reach_km: 5
+  bands:
+    - {name: low, korean: 낮음, at_least: 0}
+    - {name: moderate, korean: 보통, at_least: 0.05}
+    - {name: elevated, korean: 다소 높음, at_least: 0.2}
+    - {name: high, korean: 높음, at_least: 0.5}
+  language: en
+  publisher: ""
+  korean:  # for the title, the credit, the publisher and the domains' names
+    South Sea of Korea: 남해
+    South Sea of Korea, simulated: 남해(모의 자료)
+    Goheung: 고흥
+    Yeosu: 여수
+    Namhae to Tongyeong: 남해~통영
+
 compute:
   processes: 0  # one per core
   scheduler: ""

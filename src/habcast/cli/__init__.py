@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from habcast.cli import fetch, inspect, models, pipeline, workspaces
+from habcast.cli import fetch, forecast, inspect, models, pipeline, workspaces
 from habcast.errors import HabcastError
 
 app = typer.Typer(
@@ -16,6 +16,8 @@ app = typer.Typer(
 )
 for command in (workspaces.init, workspaces.simulate, workspaces.tile, fetch.fetch, inspect.inspect, models.request):
     app.command()(command)
+app.command()(forecast.forecast)
+app.command()(forecast.verify)
 app.add_typer(models.app, name="models")
 app.add_typer(pipeline.app, name="stage")
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from habcast.config.params import Params
 from habcast.errors import HabcastError
+from habcast.forecast.words import Text, say
 from habcast.model.features import LEADS
 from habcast.model.history import WINDOW
 from habcast.quality.recent import latest_day, recent_daily
@@ -15,6 +16,33 @@ from habcast.registry.bundle import Bundle
 from habcast.registry.request import request_inputs
 from habcast.sources.forms import Daily
 from habcast.workspace import Workspace
+
+REPORTS = ("sightings", "places")  # the kinds of source that hold bloom records
+EARLIEST = pd.Timestamp("1900-01-01")
+
+
+class Unusable(HabcastError):
+    """Why a domain has no forecast: `reason` is for the bulletin's readers, and `remedy` for whoever runs it."""
+
+    def __init__(self, reason: Text, remedy: str) -> None:
+        super().__init__(f"{reason.en} {remedy}")
+        self.reason, self.remedy = reason, remedy
+
+
+def today(params: Params) -> pd.Timestamp:
+    return pd.Timestamp.now(params.study.timezone).tz_localize(None).normalize()
+
+
+def issue_day(workspace: Workspace, date: datetime | None) -> pd.Timestamp:
+    """Without a date it is today, or the last day of a simulated study's data."""
+    params = workspace.params
+    day = pd.Timestamp(date or (latest_day(workspace) if params.study.simulated else None) or today(params))
+    if not EARLIEST <= day <= today(params):
+        raise HabcastError(
+            f"{day.date()} is not between {EARLIEST.date()} and today, {today(params).date()} in "
+            f"{params.study.timezone}. Give the day of issue; the forecast covers the {LEADS[-1]} days after it."
+        )
+    return day
 
 
 @dataclass(frozen=True)
@@ -26,21 +54,24 @@ class Morning:
 
     @classmethod
     def gather(cls, workspace: Workspace, date: datetime | None) -> "Morning":
-        """Without a date it is today, or the last day of a simulated study's data."""
-        study = workspace.params.study
-        chosen = date or (latest_day(workspace) if study.simulated else None) or pd.Timestamp.now(study.timezone)
-        day = pd.Timestamp(chosen).tz_localize(None).normalize()
+        day = issue_day(workspace, date)
         first, last = day - pd.Timedelta(days=WINDOW - 1), day + pd.Timedelta(days=LEADS[-1])
         return cls(workspace.params, day, *recent_daily(workspace, first, day, last))
 
     def inputs(self, bundle: Bundle) -> dict[str, Any]:
         """The model's request. A feed that is down must not pass for a coast without blooms."""
         if bundle.about.recipe == "forecast":
-            for name, reason in self.left_out.items():
-                if self.params.sources[name].kind in ("sightings", "places"):
-                    raise HabcastError(f"The bloom records of {name} cannot be used. {reason}")
-            through = self.daily.reported_through
-            if through is None or (self.day - through).days > self.params.bulletin.max_report_age_days:
-                state = f"end on {through:%Y-%m-%d}" if through else "do not reach back this far"
-                raise HabcastError(f"The bloom records {state}. Add newer files to data/, or run `habcast fetch`.")
+            self._check_reports()
         return request_inputs(self.params, self.daily, bundle, self.day)
+
+    def _check_reports(self) -> None:
+        for name, problem in self.left_out.items():
+            if self.params.sources[name].kind in REPORTS:
+                english, korean = "The bloom records of {name} cannot be used.", "적조 자료({name})를 쓸 수 없습니다."
+                raise Unusable(say(english, korean, name=name), problem)
+        remedy = "Add newer files to data/, or run `habcast fetch`."
+        if (through := self.daily.reported_through) is None:
+            raise Unusable(Text("No bloom records reach this day.", "이 날짜의 적조 자료가 없습니다."), remedy)
+        if (self.day - through).days > self.params.bulletin.max_report_age_days:
+            english, korean = "The bloom records end on {day}.", "적조 자료가 {day} 이후 들어오지 않았습니다."
+            raise Unusable(say(english, korean, day=through.date()), remedy)

@@ -66,3 +66,7 @@ forecast:
   weight_decay: [0.0003, 0.0001, 0.001]
   inferred_weight: 0.5
   local: {layers: [1], epochs: [3, 10]}  # each domain's own correction
+
+bulletin:  # water is sampled about once a week
+  max_report_age_days: 7
+  recent_days: 10

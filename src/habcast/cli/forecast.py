@@ -1,0 +1,57 @@
+"""`habcast forecast` and `habcast verify`."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+FAILED, PARTIAL = 1, 3  # 2 is a mistake in the command line
+DAY = ["%Y-%m-%d"]
+
+
+def forecast(
+    date: Annotated[
+        datetime | None, typer.Option(formats=DAY, help="The day of issue. By default today; a past day is replayed.")
+    ] = None,
+    sites: Annotated[
+        Path | None, typer.Option(help="A table with name, lat and lon. By default data/sites.csv, if it exists.")
+    ] = None,
+    through: Annotated[datetime | None, typer.Option(formats=DAY, help="Replay each day from --date to this.")] = None,
+) -> None:
+    """Write a map, ranked sites and a bulletin to forecasts/DAY/. Exits 0 if complete, 3 if partial, 1 if failed."""
+    from habcast.forecast.run import run
+    from habcast.workspace import Workspace
+
+    states = set()
+    for issued in run(Workspace.open(), date, through, sites):
+        states.add(issued.state)
+        for problem in issued.problems:
+            print(problem, file=sys.stderr, flush=True)
+        print(issued.summary, issued.bulletin, sep="\n", flush=True)
+    if states != {"complete"}:
+        raise typer.Exit(FAILED if states == {"failed"} else PARTIAL)
+
+
+def verify() -> None:
+    """Score past forecasts against the reports that have arrived since, and log the scores to MLflow."""
+    from habcast.forecast.verify import METRICS, verify
+    from habcast.scoring.scores import shown
+    from habcast.workspace import Workspace
+
+    workspace = Workspace.open()
+    result = verify(workspace)
+    print("SIMULATED DATA. " * result["simulated"] + result["rule"])
+    columns = "lead_days", "forecast", "days", "cases", "blooms", *METRICS
+    for kind in dict.fromkeys(row["kind"] for row in result["scores"]):
+        rows = [[shown(row[name], 4) for name in columns] for row in result["scores"] if row["kind"] == kind]
+        widths = [max(map(len, column)) for column in zip(columns, *rows, strict=True)]
+        print(
+            f"\n{kind.capitalize()}:", *("  ".join(map(str.rjust, row, widths)) for row in (columns, *rows)), sep="\n"
+        )
+    if not result["scores"]:
+        print("No forecast has a known outcome yet.")
+    if days := result["days_judged_by_place_names"]:
+        print(f"\nDays whose blooms are known from place names only: {len(days)}.")
+    print(f"\n{workspace.root / 'forecasts/verification/scores.json'}")

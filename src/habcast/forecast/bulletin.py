@@ -1,0 +1,88 @@
+"""bulletin.html: one file that needs no network and no JavaScript."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from habcast.forecast import words
+from habcast.forecast.chart import Chart
+from habcast.forecast.conditions import LOOKBACK_DAYS, conditions
+from habcast.forecast.outlook import Outlook
+from habcast.forecast.sites import OK, Site
+from habcast.forecast.words import Text
+
+MOST_SITES = 500  # of each status; sites.csv has them all
+MOST_GAPS = 5
+NUMBERED = 10  # sites whose rank is on the map
+
+PAGES = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+PAGES.globals |= {"t": words.say, "words": words, "isnan": np.isnan, "zip": zip}
+
+
+class Place(NamedTuple):
+    name: Text
+    lat: float
+    lon: float
+    peak: float
+    band: int
+    change: float = np.nan
+
+
+def render(outlook: Outlook, sites: Sequence[Site], before: np.ndarray, **parts: Any) -> str:
+    """`parts` are the page's words and records, which the other files of the issue share."""
+    chart, recent = Chart(outlook), outlook.recent
+    given, named = recent[~recent.inferred], recent[recent.inferred & recent.bloom]
+    ranked, others = [site for site in sites if site.status == OK], [site for site in sites if site.status != OK]
+    gaps = _unsurveyed(outlook)
+    return PAGES.get_template("bulletin.html").render(
+        **parts,
+        outlook=outlook,
+        study=outlook.params.study,
+        settings=outlook.params.bulletin,
+        chart=chart,
+        sites=sites,
+        ranked=ranked[:MOST_SITES],
+        unranked=others[:MOST_SITES],
+        numbered=[site for site in ranked[:NUMBERED] if site.peak_band > 0],
+        areas=_areas(outlook, before),
+        gaps=gaps[:MOST_GAPS],
+        gap_count=len(gaps),
+        dots={
+            "clear": chart.cell_dots(given.lat[~given.bloom], given.lon[~given.bloom]),
+            "named": chart.cell_dots(named.lat, named.lon),
+            "bloom": chart.cell_dots(given.lat[given.bloom], given.lon[given.bloom]),
+            "site": chart.dots([site.lat for site in sites], [site.lon for site in sites]),
+        },
+        conditions=conditions(outlook),
+        lookback=LOOKBACK_DAYS,
+    )
+
+
+def _areas(outlook: Outlook, before: np.ndarray) -> list[Place]:
+    """Those that answer for any cell: the unknown ones, then the rest from the highest peak down."""
+    peaks, earlier = outlook.highest(outlook.peak), outlook.highest(before)
+    rated = outlook.rate_peak(peaks)
+    places = [
+        Place(area.name, area.box.south, area.box.lons.mean(), peaks[n], rated[n], peaks[n] - earlier[n])
+        for n, area in enumerate(outlook.areas)
+        if (outlook.owner == n).any()
+    ]
+    return sorted(places, key=lambda place: -np.nan_to_num(place.peak, nan=2))
+
+
+def _unsurveyed(outlook: Outlook) -> list[Place]:
+    """Cells above the lowest band with no recent record at a given position, from the highest peak down."""
+    given, box, rated = outlook.recent[~outlook.recent.inferred], outlook.box, outlook.rate_peak(outlook.peak)
+    rows, columns, inside = box.locate(given.lat, given.lon)
+    wanted = rated > 0
+    wanted[rows[inside], columns[inside]] = False
+    lats, lons = box.lats, box.lons
+    places = [
+        Place(outlook.areas[outlook.owner[at]].name, lats[at[0]], lons[at[1]], outlook.peak[at], rated[at])
+        for at in zip(*np.nonzero(wanted), strict=True)
+    ]
+    return sorted(places, key=lambda place: -place.peak)

@@ -1,0 +1,120 @@
+"""The forecast for other programs: forecast.nc, cells.geojson and issue.json."""
+
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from habcast.forecast.archive import FORMAT, REAL_TIME, REPLAY, TRAINING
+from habcast.forecast.areas import Area
+from habcast.forecast.bands import Band
+from habcast.forecast.outlook import NOBODY, Outlook
+from habcast.forecast.reports import reported
+from habcast.grid.cubes import cell_centres, provenance
+from habcast.model.features import LEADS
+
+KNOWN_DAYS = 15  # of reports kept with a forecast: all that persistence may look at
+
+
+def issue_record(outlook: Outlook, number: int, flags: list[str], files: dict[str, str]) -> dict[str, Any]:
+    study, through = outlook.params.study, outlook.morning.daily.reported_through
+    return {
+        "format": FORMAT,
+        "habcast": version("habcast"),
+        "study": study.name,
+        "simulated": study.simulated,
+        "issue_date": f"{outlook.day:%Y-%m-%d}",
+        "issue": number,
+        "made_at": pd.Timestamp.now(study.timezone).isoformat(timespec="seconds"),
+        "kind": REAL_TIME if not outlook.replay else TRAINING if outlook.trained_on else REPLAY,
+        "state": outlook.state,
+        "flags": flags,
+        "box": asdict(outlook.box),
+        "bands": {band.name: band.at_least for band in outlook.params.bulletin.bands},
+        "reported_through": through.date().isoformat() if through else None,
+        "sources_left_out": outlook.morning.left_out,
+        "file_hashes": files,
+        "domains": {area.domain: _domain(area) for area in outlook.areas},
+    }
+
+
+def _domain(area: Area) -> dict[str, Any]:
+    facts: dict[str, Any] = {"status": "ok", "flags": area.answer.get("flags"), "input_hashes": area.hashes}
+    if area.problem:
+        facts = {"status": "unknown", "reason": str(area.problem)}
+    if area.champion:
+        about = area.champion.bundle.about
+        facts |= {"model": about.name, "version": about.version, "trained_through": about.last_day, **about.lineage}
+    return facts
+
+
+def maps(outlook: Outlook, record: dict[str, Any]) -> xr.Dataset:
+    params, daily, box, cell = outlook.params, outlook.morning.daily, outlook.box, ("lat", "lon")
+    past = pd.date_range(end=outlook.day, periods=KNOWN_DAYS, unit="us")
+    sea = outlook.coast.sea_fraction(box) > 0
+    status = np.select([~sea, outlook.owner == NOBODY, np.isnan(outlook.peak)], [0, 1, 2], 3)
+    models = [f"{facts['model']}/{facts['version']}" for facts in record["domains"].values() if "model" in facts]
+    return xr.Dataset(
+        {
+            "probability": (
+                ("lead", *cell),
+                outlook.probability,
+                {"long_name": f"probability of a bloom of {params.labels.species}", "units": "1"},
+            ),
+            "warning": _flags(("lead", *cell), outlook.warning, "at or above the model's threshold", "no yes"),
+            "in_season": _flags(("lead",), outlook.in_season, "the model was trained on this month", "no yes"),
+            "status": _flags(cell, status, "whether the cell has a forecast", "land not_covered unknown ok"),
+            "domain": _flags(cell, outlook.owner, "domain that answers", " ".join(["none", *params.domains]), NOBODY),
+            "reported": _flags(
+                ("report_time", *cell),
+                reported(params, daily.sightings, box, past, daily.reported_through),
+                "reports as known at issue",
+                "unknown no_bloom bloom",
+                first=-1,
+            ),
+        },
+        {
+            "lead": ("lead", np.array(LEADS, "i4"), {"standard_name": "forecast_period", "units": "days"}),
+            "valid_time": ("lead", outlook.valid, {"standard_name": "time"}),
+            "issue_time": ((), outlook.day, {"standard_name": "forecast_reference_time"}),
+            "report_time": ("report_time", past, {"standard_name": "time", "long_name": "day of the reports"}),
+            **cell_centres(box),
+        },
+        {
+            **provenance(params),
+            "title": f"Red tide forecast, {params.study.title or params.study.name}",
+            "history": f"{record['made_at']} habcast {record['habcast']}, issue {record['issue']}, {record['kind']}",
+            "models": " ".join(models),
+            "flags": "; ".join(record["flags"]),
+            "habcast_format": FORMAT,
+        },
+    )
+
+
+def _flags(dims: tuple[str, ...], values: np.ndarray, long_name: str, meanings: str, first: int = 0) -> xr.Variable:
+    numbers = np.arange(len(meanings.split()), dtype="i2") + first
+    attrs = {"long_name": long_name, "flag_values": numbers, "flag_meanings": meanings}
+    return xr.Variable(dims, values.astype("i2"), attrs)
+
+
+def cells(outlook: Outlook, bands: list[Band], record: dict[str, Any]) -> dict[str, Any]:
+    """A polygon for each sea cell of a domain. Properties are flat, so that any GIS can colour by them."""
+    box, features = outlook.box, []
+    shared = {key: record[key] for key in ("issue_date", "simulated")}
+    half = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * (box.cell_lon / 2, box.cell_lat / 2)
+    lats, lons, peak_band = box.lats, (box.lons + 180) % 360 - 180, outlook.rate_peak(outlook.peak)
+    for row, column in np.argwhere(outlook.owner != NOBODY):
+        area = outlook.areas[outlook.owner[row, column]]
+        properties = {"domain": area.domain, "status": "ok" if peak_band[row, column] >= 0 else "unknown", **shared}
+        for n, lead in enumerate(LEADS):
+            properties[f"probability_day{lead}"] = None if area.problem else outlook.probability[n, row, column]
+            properties[f"band_day{lead}"] = bands[outlook.band[n, row, column]].name.en
+        ring = np.round(np.add(half, (lons[column], lats[row])), 6).tolist()
+        geometry = {"type": "Polygon", "coordinates": [ring]}
+        features.append({"type": "Feature", "geometry": geometry, "properties": properties})
+    about = {"source": provenance(outlook.params)["source"], "kind": record["kind"], "flags": record["flags"]}
+    valid = [f"{day:%Y-%m-%d}" for day in outlook.valid]
+    return {"type": "FeatureCollection", **shared, **about, "valid_dates": valid, "features": features}

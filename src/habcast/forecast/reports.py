@@ -1,0 +1,30 @@
+"""What bloom records say about each cell. The bulletin and verification read them alike."""
+
+import numpy as np
+import pandas as pd
+
+from habcast.config.params import Params
+from habcast.geo.lattice import Box
+from habcast.grid.labels import best_records, labels
+
+UNKNOWN, CLEAR, BLOOM = -1, 0, 1
+SURE = 0.5  # the confidence from which a place name counts as a bloom in a cell
+
+
+def records_between(sightings: pd.DataFrame, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
+    """The best records of those days. A bloom that no record of its day gives a position to gets confidence 0."""
+    records = best_records(sightings[sightings.date.between(first, last)])
+    placed = records.date[records.bloom & records.lat.notna()]
+    return records.assign(confidence=records.confidence.mask(records.bloom & ~records.date.isin(placed), 0))
+
+
+def unplaced_days(records: pd.DataFrame) -> list[pd.Timestamp]:
+    return sorted(set(records.date[records.bloom & (records.confidence == 0)]))
+
+
+def reported(
+    params: Params, sightings: pd.DataFrame, box: Box, days: pd.DatetimeIndex, through: pd.Timestamp | None
+) -> np.ndarray:
+    """BLOOM, CLEAR or UNKNOWN as (day, row, column). A cell that a place name may or may not mean is unknown."""
+    bloom, observed = labels(params, records_between(sightings, days[0], days[-1]), box, days, through)
+    return np.select([observed & (bloom >= SURE), observed & (bloom == 0)], [BLOOM, CLEAR], UNKNOWN).astype("i1")
