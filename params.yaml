@@ -97,6 +97,8 @@ bulletin:
   korean:  # for the title, the credit, the publisher and the domains' names
     South Sea of Korea: 남해
     South Sea of Korea, simulated: 남해(모의 자료)
+    Simulated by habcast.: habcast가 만든 모의 자료.
+    Bloom records from NIFS. Buoys and land stations from KMA.: "적조 속보: 국립수산과학원. 부이·지상 관측: 기상청."
     Goheung: 고흥
     Yeosu: 여수
     Namhae to Tongyeong: 남해~통영

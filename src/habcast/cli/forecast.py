@@ -1,5 +1,7 @@
 """`habcast forecast` and `habcast verify`."""
 
+import atexit
+import gc
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -21,6 +23,9 @@ def forecast(
     through: Annotated[datetime | None, typer.Option(formats=DAY, help="Replay each day from --date to this.")] = None,
 ) -> None:
     """Write a map, ranked sites and a bulletin to forecasts/DAY/. Exits 0 if complete, 3 if partial, 1 if failed."""
+    # Searching the libraries' objects for garbage, as they load and again at exit, took a quarter of the time.
+    gc.set_threshold(300_000)
+    atexit.register(gc.freeze)
     from habcast.forecast.run import run
     from habcast.workspace import Workspace
 

@@ -72,7 +72,7 @@ def _champion(model: Registered, region: Box) -> Champion:
                 Text("The model was trained on another grid.", "다른 격자로 학습한 모델입니다."),
                 "Run `dvc repro`, and promote the new version.",
             )
-        with xr.open_dataset(folder / "hindcast.nc") as hindcast:
+        with xr.open_dataset(folder / "hindcast.nc", engine="netcdf4") as hindcast:
             return Champion(bundle, hindcast[["warning", "bloom", "observed"]].load())
 
 

@@ -35,7 +35,7 @@ def bands(settings: Bulletin) -> list[Band]:
     ]
 
 
-def rate(settings: Bulletin, probability: np.ndarray, in_season: np.ndarray) -> np.ndarray:
+def rate(settings: Bulletin, probability: np.ndarray, in_season: np.ndarray | np.bool) -> np.ndarray:
     """The model never saw days out of season, so there a small probability is no reason to relax."""
     band = np.searchsorted([band.at_least for band in settings.bands], probability, side="right") - 1
     return np.select([np.isnan(probability), (band == 0) & ~in_season], [UNKNOWN, OUT_OF_SEASON], band)

@@ -25,11 +25,11 @@ PAGES.globals |= {"t": words.say, "words": words, "isnan": np.isnan, "zip": zip}
 
 class Place(NamedTuple):
     name: Text
-    lat: float
-    lon: float
     peak: float
     band: int
     change: float = np.nan
+    lat: float = np.nan
+    lon: float = np.nan
 
 
 def render(outlook: Outlook, sites: Sequence[Site], before: np.ndarray, **parts: Any) -> str:
@@ -37,6 +37,7 @@ def render(outlook: Outlook, sites: Sequence[Site], before: np.ndarray, **parts:
     chart, recent = Chart(outlook), outlook.recent
     given, named = recent[~recent.inferred], recent[recent.inferred & recent.bloom]
     ranked, others = [site for site in sites if site.status == OK], [site for site in sites if site.status != OK]
+    clear = given[~given.bloom & (outlook.params.labels.kind == "sampled")]
     gaps = _unsurveyed(outlook)
     return PAGES.get_template("bulletin.html").render(
         **parts,
@@ -52,7 +53,7 @@ def render(outlook: Outlook, sites: Sequence[Site], before: np.ndarray, **parts:
         gaps=gaps[:MOST_GAPS],
         gap_count=len(gaps),
         dots={
-            "clear": chart.cell_dots(given.lat[~given.bloom], given.lon[~given.bloom]),
+            "clear": chart.cell_dots(clear.lat, clear.lon),
             "named": chart.cell_dots(named.lat, named.lon),
             "bloom": chart.cell_dots(given.lat[given.bloom], given.lon[given.bloom]),
             "site": chart.dots([site.lat for site in sites], [site.lon for site in sites]),
@@ -63,15 +64,15 @@ def render(outlook: Outlook, sites: Sequence[Site], before: np.ndarray, **parts:
 
 
 def _areas(outlook: Outlook, before: np.ndarray) -> list[Place]:
-    """Those that answer for any cell: the unknown ones, then the rest from the highest peak down."""
+    """Those that answer for any cell: from the highest peak down, with the unknown ones above the lowest band."""
     peaks, earlier = outlook.highest(outlook.peak), outlook.highest(before)
     rated = outlook.rate_peak(peaks)
     places = [
-        Place(area.name, area.box.south, area.box.lons.mean(), peaks[n], rated[n], peaks[n] - earlier[n])
+        Place(area.name, peaks[n], rated[n], peaks[n] - earlier[n])
         for n, area in enumerate(outlook.areas)
         if (outlook.owner == n).any()
     ]
-    return sorted(places, key=lambda place: -np.nan_to_num(place.peak, nan=2))
+    return sorted(places, key=lambda place: (place.band <= 0, place.band == 0, -np.nan_to_num(place.peak)))
 
 
 def _unsurveyed(outlook: Outlook) -> list[Place]:
@@ -82,7 +83,7 @@ def _unsurveyed(outlook: Outlook) -> list[Place]:
     wanted[rows[inside], columns[inside]] = False
     lats, lons = box.lats, box.lons
     places = [
-        Place(outlook.areas[outlook.owner[at]].name, lats[at[0]], lons[at[1]], outlook.peak[at], rated[at])
+        Place(outlook.areas[outlook.owner[at]].name, outlook.peak[at], rated[at], lat=lats[at[0]], lon=lons[at[1]])
         for at in zip(*np.nonzero(wanted), strict=True)
     ]
     return sorted(places, key=lambda place: -place.peak)

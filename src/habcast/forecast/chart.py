@@ -1,4 +1,4 @@
-"""The bulletin's map, as SVG paths. A cell is CELL units each way, and the page stretches that to its true shape."""
+"""The bulletin's map, as SVG paths."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,14 +7,15 @@ from functools import cached_property
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
+from scipy.ndimage import uniform_filter
 
 from habcast.forecast.outlook import NOBODY, Outlook
 from habcast.geo.coast import SAMPLES, Coast
-from habcast.geo.lattice import KM_PER_DEGREE, Box
+from habcast.geo.lattice import KM_PER_DEGREE, Box, distance_km
 
-CELL = 40
+CELL = 40  # a cell's height in the SVG's units
 BORDER = 3  # cells around the domains
-SHAPES = 0.9, 1.6  # the narrowest and widest map, as width over height
+SHAPES = 0.9, 1.5  # the narrowest and widest map, as width over height
 
 
 @dataclass(frozen=True)
@@ -39,28 +40,35 @@ class Chart:
         return known.part(row, column, rows, columns)
 
     @property
+    def cell(self) -> tuple[int, int]:
+        return max(round(CELL * self.squeeze), 1), CELL
+
+    @property
     def size(self) -> tuple[int, int]:
-        return self.box.columns * CELL, self.box.rows * CELL
+        return self.box.columns * self.cell[0], self.box.rows * CELL
 
     @property
     def aspect(self) -> float:
-        return round(self.box.columns * self.squeeze / self.box.rows, 4)
+        return round(self.size[0] / self.size[1], 4)
 
     def points(self, lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
         box = self.box
         x, y = (box.unwrap(lon) - box.west) / box.cell_lon, (box.north - np.asarray(lat, float)) / box.cell_lat
-        return np.column_stack([x, y]) * CELL
+        return np.column_stack([x, y]) * self.cell
 
     def at(self, lat: float, lon: float) -> str:
         """The style that places a label over the map. Labels are HTML, so they keep their size at any zoom."""
         left, top = 100 * self.points(lat, lon)[0] / self.size
         return f"left:{left:.2f}%;top:{top:.2f}%"
 
-    def beside(self, box: Box) -> str:
-        """Where a domain's name goes: just outside its southern edge, or its northern if more land lies there."""
-        coast, edges = self.outlook.coast, [box.part(row, 0, 1, box.columns) for row in (-2, box.rows + 1)]
-        edge = min(edges, key=lambda strip: coast.sea_fraction(strip).mean())
-        return self.at(edge.lats[0], edge.lons.mean())
+    def beside(self, domain: Box) -> str:
+        """Where a domain's name goes: near its middle, but on land if it can, so that it hides no forecast."""
+        box = self.box
+        sea = uniform_filter(self.outlook.coast.sea_fraction(box), (3, 9), mode="constant", cval=2)
+        away = distance_km(box.lats[:, None], box.lons, domain.lats.mean(), domain.lons.mean())
+        cost = sea + (away / (domain.rows * domain.cell_lat * KM_PER_DEGREE)) ** 2
+        row, column = np.unravel_index(cost.argmin(), box.shape)
+        return self.at(box.lats[row], box.lons[column])
 
     def dots(self, lat: ArrayLike, lon: ArrayLike) -> str:
         inside = self.box.locate(lat, lon)[2]
@@ -89,13 +97,13 @@ class Chart:
         for band in np.unique(outlook.band[lead][outlook.owner != NOBODY]).tolist():
             chosen = np.zeros(self.box.shape, "i1")
             chosen[self.box.window(outlook.box)] = (outlook.band[lead] == band) & (outlook.owner != NOBODY)
-            runs = (np.argwhere(np.diff(chosen[::-1], prepend=0, append=0)) * CELL).reshape(-1, 4).tolist()
+            runs = (np.argwhere(np.diff(chosen[::-1], prepend=0, append=0)) * self.cell[::-1]).reshape(-1, 4).tolist()
             yield band, "".join(f"M{start} {y}H{end}v{CELL}H{start}z" for y, start, _, end in runs)
 
     def graticule(self) -> Iterator[tuple[str, float, str]]:
         """Lines at round degrees: the axis, how far along it in percent, and the label."""
         box = self.box
-        step = _round_below(max(box.north - box.south, box.east - box.west) / 3)
+        step = _round_below(max(box.north - box.south, box.east - box.west) / 2.2)
         for axis, low, high, letters in (("lon", box.west, box.east, "EW"), ("lat", box.south, box.north, "NS")):
             for value in np.arange(np.ceil(low / step), high / step) * step:
                 if 0.08 < (share := (value - low) / (high - low)) < 0.92:

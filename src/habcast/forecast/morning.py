@@ -1,6 +1,6 @@
 """What is known on an issue day."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -34,15 +34,32 @@ def today(params: Params) -> pd.Timestamp:
 
 
 def issue_day(workspace: Workspace, date: datetime | None) -> pd.Timestamp:
-    """Without a date it is today, or the last day of a simulated study's data."""
+    """Without a date it is today. A simulated study has no today, so it shows a day with a bloom."""
     params = workspace.params
-    day = pd.Timestamp(date or (latest_day(workspace) if params.study.simulated else None) or today(params))
+    day = pd.Timestamp(date or (_busiest_day(workspace) if params.study.simulated else None) or today(params))
     if not EARLIEST <= day <= today(params):
         raise HabcastError(
             f"{day.date()} is not between {EARLIEST.date()} and today, {today(params).date()} in "
             f"{params.study.timezone}. Give the day of issue; the forecast covers the {LEADS[-1]} days after it."
         )
     return day
+
+
+def _busiest_day(workspace: Workspace) -> pd.Timestamp | None:
+    """Of the last season's days that have every lead in season, the one with most blooms reported."""
+    if (last := latest_day(workspace)) is None:
+        return None
+    records = bloom_records(workspace, last.replace(month=1, day=1), last)[0].sightings
+    ends = records.date + pd.Timedelta(days=LEADS[-1])
+    days = records.date[records.bloom & ends.dt.month.isin(workspace.params.study.months)]
+    return days.mode().max() if len(days) else last
+
+
+def bloom_records(workspace: Workspace, first: pd.Timestamp, last: pd.Timestamp) -> tuple[Daily, dict[str, str]]:
+    """`recent_daily` without the time that weather and ocean data take."""
+    sources = {name: source for name, source in workspace.params.sources.items() if source.kind in REPORTS}
+    params = workspace.params.model_copy(update={"sources": sources})
+    return recent_daily(replace(workspace, params=params), first, last, last)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import pandas as pd
 from habcast.errors import HabcastError
 from habcast.files import file_hash, write_json, write_text
 from habcast.forecast import bulletin, exports, summary
-from habcast.forecast.archive import MAPS, RECORD, Archive, open_archive
+from habcast.forecast.archive import MAPS, REAL_TIME, RECORD, Archive, open_archive
 from habcast.forecast.areas import forecast_area, load_champions
 from habcast.forecast.bands import bands
 from habcast.forecast.morning import Morning, issue_day
@@ -107,5 +107,7 @@ def _yesterday(archive: Archive, outlook: Outlook) -> np.ndarray:
     issues = archive.issues(outlook.day - pd.Timedelta(days=1))
     if not issues:
         return np.full(outlook.box.shape, np.nan)
-    probability = issues[-1].maps().probability.reindex(lat=outlook.box.lats, lon=outlook.box.lons)
+    # A morning's readers saw what was issued yesterday, not a replay made since.
+    alike = [issue for issue in issues if (issue.kind != REAL_TIME) == outlook.replay]
+    probability = (alike or issues)[-1].maps().probability.reindex(lat=outlook.box.lats, lon=outlook.box.lons)
     return outlook.peak_of(probability.values)

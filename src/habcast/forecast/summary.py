@@ -30,17 +30,18 @@ def cautions(outlook: Outlook) -> Iterator[Caution]:
     recent, reasons = outlook.recent, dict.fromkeys(area.problem.reason for area in outlook.areas if area.problem)
     for reason in reasons:
         names = [area.name for area in outlook.areas if area.problem and area.problem.reason == reason]
+        which = listed(names) if len(names) <= 3 else counted(len(names), "area", "개 해역")
         yield Caution(
-            say("No forecast for {names}", "{names} 예보 불가", names=listed(names)),
+            say("No forecast for {names}", "{names} 예보 불가", names=which),
             joined([reason, Text("This does not mean that the water is clear.", "적조가 없다는 뜻이 아닙니다.")]),
         )
     if days := unplaced_days(recent):
         yield Caution(
             Text("Bloom reported at an unknown place", "위치 미상 적조 보고"),
             say(
-                "The report of {days} could not be placed on the map, so the chance near it is higher than shown.",
-                "{days} 보고의 위치를 확인하지 못했습니다. 그 주변의 가능성은 표시된 것보다 높습니다.",
-                days=span(days[0], days[-1]),
+                "A report of {day} could not be placed on the map. Near it, the chance may be higher than shown.",
+                "{day} 보고의 위치를 확인하지 못했습니다. 그 주변은 표시된 것보다 가능성이 높을 수 있습니다.",
+                day=days[-1],
             ),
         )
     if len(off := outlook.valid[~outlook.in_season]):
@@ -64,7 +65,7 @@ def cautions(outlook: Outlook) -> Iterator[Caution]:
         yield Caution(
             Text("Positions from place names", "지명으로 추정한 위치"),
             Text(
-                "Some recent blooms are known only from the text of reports. Forecasts made from those are less skilful.",
+                "Some recent blooms are known only from the text of reports, which makes the forecast less skilful.",
                 "최근 적조 일부는 속보의 지명으로만 위치를 추정했습니다. 이 경우 예보 정확도가 낮아집니다.",
             ),
             grave=False,
@@ -126,10 +127,13 @@ def headline(outlook: Outlook, sites: Sequence[Site], bands: list[Band]) -> Head
             "일부 해역 적조 가능성 ‘{band}’, 나머지는 알 수 없음",
             **words,
         )
-    details = [say("At most {p} a day, {when}.", "{when} 하루 최고 {p}.", p=percent(np.nanmax(peaks)), when=when)]
+    details = [say("Up to {p} on {when}.", "{when} 최고 {p}.", p=percent(np.nanmax(peaks)), when=when)]
     if raised := sum(site.peak_band > 0 for site in sites):
         words = {"sites": counted(raised, "site", "곳"), "band": bands[1].name}
         details.append(say("{sites} at {band} or above.", "‘{band}’ 이상 지점 {sites}.", **words))
+    if (later := outlook.band.max(axis=(1, 2))).max() > rated.max():
+        words = {"band": bands[later.max()].name, "day": outlook.valid[later.argmax()]}
+        details.append(say("Rising to {band} on {day}.", "{day} ‘{band}’까지 상승.", **words))
     if unknown := sum(site.status == NO_FORECAST for site in sites):
         details.append(say("{sites} unknown.", "알 수 없는 지점 {sites}.", sites=counted(unknown, "site", "곳")))
     return Headline(top, title, joined(details))
@@ -138,7 +142,7 @@ def headline(outlook: Outlook, sites: Sequence[Site], bands: list[Band]) -> Head
 def sms(outlook: Outlook, top: Headline, origins: Sequence[Caution], warnings: Sequence[Caution]) -> Text:
     """It names no site, so that one text suits every recipient."""
     marks = [say("[{flag}]", "[{flag}]", flag=caution.flag) for caution in origins]
-    opening = say("{day}: {title}.", "{day} {title}.", day=outlook.day, title=top.title)
+    opening = say("{day}. {title}.", "{day} {title}.", day=outlook.day, title=top.title)
     ends = [say("{flag}.", "{flag}.", flag=caution.flag) for caution in warnings if caution.grave]
     return joined([*marks, opening, top.detail, *ends])
 
@@ -146,10 +150,10 @@ def sms(outlook: Outlook, top: Headline, origins: Sequence[Caution], warnings: S
 def changes(outlook: Outlook, before: np.ndarray, sites: Sequence[Site], bands: list[Band]) -> Iterator[Text]:
     """Moves between bands since yesterday's forecast, rises first, and then the newest reports."""
     compared = ~np.isnan(before) & ~np.isnan(outlook.peak)
-    if not compared.any():
-        yield Text(
-            "There are no two forecasts, of yesterday and today, to compare.", "비교할 어제와 오늘의 예보가 없습니다."
-        )
+    if np.isnan(before).all():
+        yield Text("There is no forecast from yesterday to compare with.", "비교할 어제 예보가 없습니다.")
+    elif not compared.any():
+        yield Text("There is no forecast today to compare.", "비교할 오늘 예보가 없습니다.")
     else:
         areas = (outlook.highest(np.where(compared, peak, np.nan)) for peak in (before, outlook.peak))
         places = [*zip((area.name for area in outlook.areas), *areas, strict=True)]
@@ -161,17 +165,15 @@ def changes(outlook: Outlook, before: np.ndarray, sites: Sequence[Site], bands: 
     if inside.any():
         first_seen = blooms.date[inside].groupby([rows[inside], columns[inside]]).min()
         newest = blooms.date[inside].max()
-        yield say(
-            "The latest bloom report, of {day}, added {cells} to those reported lately.",
-            "마지막 적조 보고는 {day}이며, 새로 보고된 격자는 {cells}입니다.",
-            day=newest,
-            cells=counted(int((first_seen == newest).sum()), "cell", "개"),
-        )
+        yield say("A bloom was last reported on {day}.", "마지막 적조 보고는 {day}입니다.", day=newest)
+        if new := (first_seen == newest).sum():
+            cells = counted(new, "cell", "개")
+            yield say("That report added {cells} to the map.", "이 보고로 격자 {cells}가 추가되었습니다.", cells=cells)
 
 
 def _moves(outlook: Outlook, places: Sequence[tuple[Text, float, float]], bands: list[Band]) -> Iterator[Text]:
     old, new = (outlook.rate_peak(np.array([place[column] for place in places], float)) for column in (1, 2))
-    moved = np.flatnonzero((old != new) & (old >= 0) & (new >= 0))
+    moved = np.flatnonzero((old != new) & (old >= 0) & (new >= 0)).tolist()
     for rose, band in sorted({(new[n] > old[n], new[n]) for n in moved}, reverse=True):
         names = listed([places[n][0] for n in moved if (new[n] > old[n], new[n]) == (rose, band)], 4)
         way = Text("▲ Up", "▲ 상향") if rose else Text("▼ Down", "▼ 하향")

@@ -2,7 +2,6 @@
 
 import time
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,11 @@ from mlflow.entities import Metric
 from habcast.errors import HabcastError
 from habcast.files import atomic, write_json
 from habcast.forecast.archive import FORMAT, KINDS, REAL_TIME, Archive, Issue, open_archive
-from habcast.forecast.morning import REPORTS, today
+from habcast.forecast.morning import bloom_records, today
 from habcast.forecast.record import COUNTS, RIVALS, SCORES, TALLIES
 from habcast.forecast.reports import BLOOM, UNKNOWN, records_between, reported
 from habcast.model.baselines import persistence
 from habcast.model.features import LEADS
-from habcast.quality.recent import recent_daily
 from habcast.registry.store import experiment, open_store
 from habcast.scoring.scores import Counts, average_precision, brier, warning_scores
 from habcast.sources.forms import Daily
@@ -42,7 +40,9 @@ def verify(workspace: Workspace) -> dict[str, Any]:
         if not issues:
             raise HabcastError(f"{archive.root} holds no forecast to score. Run `habcast forecast` first.")
         first, last = issues[0].day + pd.Timedelta(days=LEADS[0]), issues[-1].day + pd.Timedelta(days=LEADS[-1])
-        daily = _reports(workspace, first, min(last, today(workspace.params)))
+        daily, left_out = bloom_records(workspace, first, min(last, today(workspace.params)))
+        if left_out:  # its blooms would count as quiet days
+            raise HabcastError("\n".join(["Nothing was scored, as bloom records cannot be read.", *left_out.values()]))
         scores, tallies = _score(workspace, issues, daily)
         records, through = records_between(daily.sightings, first, last), daily.reported_through
         from_text = records.date[records.inferred & records.bloom].dt.strftime("%Y-%m-%d")
@@ -60,17 +60,6 @@ def verify(workspace: Workspace) -> dict[str, Any]:
             write_csv(folder / TALLIES, tallies.assign(simulated=result["simulated"]))
         _log(workspace, archive, result)
     return result
-
-
-def _reports(workspace: Workspace, first: pd.Timestamp, last: pd.Timestamp) -> Daily:
-    params = workspace.params
-    sources = {name: source for name, source in params.sources.items() if source.kind in REPORTS}
-    daily, left_out = recent_daily(
-        replace(workspace, params=params.model_copy(update={"sources": sources})), first, last, last
-    )
-    if left_out:  # its blooms would count as quiet days
-        raise HabcastError("\n".join(["Nothing was scored, as bloom records cannot be read.", *left_out.values()]))
-    return daily
 
 
 def _score(workspace: Workspace, issues: list[Issue], daily: Daily) -> tuple[list[dict[str, Any]], pd.DataFrame]:

@@ -100,6 +100,6 @@ def percent(probability: float) -> str:
     return "<1%" if probability < 0.01 else f"{min(int(probability * 100 + 1e-9), 99)}%"
 
 
-def position(lat: float, lon: float) -> str:
+def position(lat: float, lon: float, digits: int = 2) -> str:
     lon = (lon + 180) % 360 - 180
-    return f"{abs(lat):.3f}°{'NS'[int(lat < 0)]} {abs(lon):.3f}°{'EW'[int(lon < 0)]}"
+    return f"{abs(lat):.{digits}f}°{'NS'[int(lat < 0)]} {abs(lon):.{digits}f}°{'EW'[int(lon < 0)]}"
