@@ -58,5 +58,7 @@ def verify() -> None:
     if not result["scores"]:
         print("No forecast has a known outcome yet.")
     if days := result["days_judged_by_place_names"]:
-        print(f"\nDays whose blooms are known from place names only: {len(days)}.")
-    print(f"\n{workspace.root / 'forecasts/verification/scores.json'}")
+        print(f"Days whose blooms are estimated from place names: {len(days)}.")
+    if days := result["days_with_unplaced_blooms"]:
+        print(f"Days left out, as a bloom was reported without a place: {len(days)}.")
+    print(workspace.root / "forecasts/verification/scores.json")

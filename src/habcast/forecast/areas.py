@@ -49,10 +49,15 @@ def load_champions(workspace: Workspace) -> dict[str, Champion | Unusable]:
                 champions[domain] = _champion(Registered(client, params.study.name, domain), params.grid.region)
             except Unusable as problem:
                 champions[domain] = problem
-            except Exception as error:  # a model's files can break in any way, and the other domains must go on
-                reason = Text("The model cannot be opened.", "모델을 열 수 없습니다.")
-                champions[domain] = Unusable(reason, f"{error} Try `habcast models rollback --domain {domain}`.")
+            except Exception as error:
+                champions[domain] = _broken(error)
     return champions
+
+
+def _broken(error: Exception) -> Unusable:
+    """A model can break in any way, and the other domains must still go on."""
+    reason = Text("The model does not run.", "모델을 실행할 수 없습니다.")
+    return Unusable(reason, f"{error!r}. Try `habcast models rollback`, or `dvc repro`.")
 
 
 def _champion(model: Registered, region: Box) -> Champion:
@@ -86,13 +91,15 @@ def forecast_area(morning: Morning, domain: str, champion: Champion | Unusable) 
         inputs = morning.inputs(bundle)
         hashes = {key: fingerprint(value) for key, value in inputs.items() if key != "issue_date"}
         return Area(domain, name, bundle.about.box, champion, None, answer(bundle, inputs), hashes)
-    except HabcastError as error:
+    except Exception as error:
         return Area(domain, name, bundle.about.box, champion, _explained(morning, error))
 
 
-def _explained(morning: Morning, error: HabcastError) -> Unusable:
+def _explained(morning: Morning, error: Exception) -> Unusable:
     if isinstance(error, Unusable):
         return error
+    if not isinstance(error, HabcastError):
+        return _broken(error)
     if not isinstance(error, MissingInput):
         return Unusable(
             Text("The inputs fail the model's checks.", "입력 자료가 검사를 통과하지 못했습니다."), str(error)

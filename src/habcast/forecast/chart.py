@@ -63,16 +63,18 @@ class Chart:
 
     def beside(self, domain: Box) -> str:
         """Where a domain's name goes: near its middle, but on land if it can, so that it hides no forecast."""
-        box = self.box
-        sea = uniform_filter(self.outlook.coast.sea_fraction(box), (3, 9), mode="constant", cval=2)
+        box, outlook = self.box, self.outlook
+        hidden = outlook.coast.sea_fraction(box)
+        hidden[box.window(outlook.box)] *= np.where(outlook.owner == NOBODY, 1, 5)
         away = distance_km(box.lats[:, None], box.lons, domain.lats.mean(), domain.lons.mean())
-        cost = sea + (away / (domain.rows * domain.cell_lat * KM_PER_DEGREE)) ** 2
+        cost = uniform_filter(hidden, (3, 9), mode="constant", cval=5)
+        cost += (away / (domain.rows * domain.cell_lat * KM_PER_DEGREE)) ** 2
         row, column = np.unravel_index(cost.argmin(), box.shape)
         return self.at(box.lats[row], box.lons[column])
 
     def dots(self, lat: ArrayLike, lon: ArrayLike) -> str:
         inside = self.box.locate(lat, lon)[2]
-        return "".join(f"M{x} {y}h0" for x, y in np.unique(self.points(lat, lon)[inside].round().astype(int), axis=0))
+        return "".join(f"M{x} {y}h.5" for x, y in np.unique(self.points(lat, lon)[inside].round().astype(int), axis=0))
 
     def cell_dots(self, lat: ArrayLike, lon: ArrayLike) -> str:
         """A dot in the middle of each cell that holds a point."""

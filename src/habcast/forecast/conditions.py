@@ -62,7 +62,9 @@ def conditions(outlook: Outlook) -> list[Condition]:
             newest.append(fresh[-1] if len(fresh) else None)
             normals = bundle.arrays.get(f"normal_{name}")
             if not np.isnan(means[-1]):
-                rows.append([means[-1], *(np.full(2, np.nan) if normals is None else normals[days.dayofyear[-1] - 1])])
+                rows.append(
+                    [means[-1], *(np.full(2, np.nan) if normals is None else normals[outlook.day.day_of_year - 1])]
+                )
         units, factor = UNITS.get(VARIABLES[name].units, (VARIABLES[name].units, 1))
         latest = None if None in newest else min(filter(None, newest))
         value, normal, spread = factor * np.mean(rows or [[np.nan] * 3], axis=0)

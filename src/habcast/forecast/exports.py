@@ -68,12 +68,10 @@ def maps(outlook: Outlook, record: dict[str, Any]) -> xr.Dataset:
             "in_season": _flags(("lead",), outlook.in_season, "the model was trained on this month", "no yes"),
             "status": _flags(cell, status, "whether the cell has a forecast", "land not_covered unknown ok"),
             "domain": _flags(cell, outlook.owner, "domain that answers", " ".join(["none", *params.domains]), NOBODY),
-            "reported": _flags(
+            "reported": (
                 ("report_time", *cell),
                 reported(params, daily.sightings, box, past, daily.reported_through),
-                "reports as known at issue",
-                "unknown no_bloom bloom",
-                first=-1,
+                {"long_name": "bloom as known at issue; below 1, the confidence of a place name", "units": "1"},
             ),
         },
         {

@@ -34,9 +34,9 @@ def today(params: Params) -> pd.Timestamp:
 
 
 def issue_day(workspace: Workspace, date: datetime | None) -> pd.Timestamp:
-    """Without a date it is today. A simulated study has no today, so it shows a day with a bloom."""
+    """Without a date it is today."""
     params = workspace.params
-    day = pd.Timestamp(date or (_busiest_day(workspace) if params.study.simulated else None) or today(params))
+    day = pd.Timestamp(date or (_simulated_today(workspace) if params.study.simulated else None) or today(params))
     if not EARLIEST <= day <= today(params):
         raise HabcastError(
             f"{day.date()} is not between {EARLIEST.date()} and today, {today(params).date()} in "
@@ -45,13 +45,13 @@ def issue_day(workspace: Workspace, date: datetime | None) -> pd.Timestamp:
     return day
 
 
-def _busiest_day(workspace: Workspace) -> pd.Timestamp | None:
-    """Of the last season's days that have every lead in season, the one with most blooms reported."""
-    if (last := latest_day(workspace)) is None:
-        return None
+def _simulated_today(workspace: Workspace) -> pd.Timestamp | None:
+    """The data's last day. If its week runs out of season, that season's busiest day whose week does not."""
+    months, week = workspace.params.study.months, pd.Timedelta(days=LEADS[-1])
+    if (last := latest_day(workspace)) is None or (last + week).month in months:
+        return last
     records = bloom_records(workspace, last.replace(month=1, day=1), last)[0].sightings
-    ends = records.date + pd.Timedelta(days=LEADS[-1])
-    days = records.date[records.bloom & ends.dt.month.isin(workspace.params.study.months)]
+    days = records.date[records.bloom & (records.date + week).dt.month.isin(months)]
     return days.mode().max() if len(days) else last
 
 

@@ -22,6 +22,7 @@ class Record:
     first: pd.Timestamp
     last: pd.Timestamp
     blooms: int  # cell-days, at the shortest lead
+    by_place_names: bool  # some outcomes are estimates
     scores: dict[int, list[dict[str, float | None]]]  # per lead, in the order of RIVALS
 
 
@@ -63,4 +64,5 @@ def _record(kind: str, tallies: pd.DataFrame, dates: pd.Series) -> Record:
     counts = {key: Counts(*row) for key, row in zip(sums.index, sums.to_numpy().tolist(), strict=True)}
     scores = {lead: [warning_scores(counts[lead, name]) for name in RIVALS] for lead, _ in counts}
     shortest = next(iter(counts.values()))
-    return Record(kind, dates.min(), dates.max(), shortest.hits + shortest.misses, scores)
+    estimated = "by_place_names" in tallies and bool(tallies.by_place_names.any())
+    return Record(kind, dates.min(), dates.max(), round(shortest.hits + shortest.misses), estimated, scores)

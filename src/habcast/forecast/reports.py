@@ -7,9 +7,6 @@ from habcast.config.params import Params
 from habcast.geo.lattice import Box
 from habcast.grid.labels import best_records, labels
 
-UNKNOWN, CLEAR, BLOOM = -1, 0, 1
-SURE = 0.5  # the confidence from which a place name counts as a bloom in a cell
-
 
 def records_between(sightings: pd.DataFrame, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
     """The best records of those days. A bloom that no record of its day gives a position to gets confidence 0."""
@@ -25,6 +22,6 @@ def unplaced_days(records: pd.DataFrame) -> list[pd.Timestamp]:
 def reported(
     params: Params, sightings: pd.DataFrame, box: Box, days: pd.DatetimeIndex, through: pd.Timestamp | None
 ) -> np.ndarray:
-    """BLOOM, CLEAR or UNKNOWN as (day, row, column). A cell that a place name may or may not mean is unknown."""
+    """As (day, row, column): 1 for a bloom, 0 for none, NaN if unknown. A place name gives its confidence."""
     bloom, observed = labels(params, records_between(sightings, days[0], days[-1]), box, days, through)
-    return np.select([observed & (bloom >= SURE), observed & (bloom == 0)], [BLOOM, CLEAR], UNKNOWN).astype("i1")
+    return np.where(observed, bloom, np.nan)

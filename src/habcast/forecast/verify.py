@@ -13,11 +13,11 @@ from habcast.files import atomic, write_json
 from habcast.forecast.archive import FORMAT, KINDS, REAL_TIME, Archive, Issue, open_archive
 from habcast.forecast.morning import bloom_records, today
 from habcast.forecast.record import COUNTS, RIVALS, SCORES, TALLIES
-from habcast.forecast.reports import BLOOM, UNKNOWN, records_between, reported
+from habcast.forecast.reports import records_between, reported, unplaced_days
 from habcast.model.baselines import persistence
 from habcast.model.features import LEADS
 from habcast.registry.store import experiment, open_store
-from habcast.scoring.scores import Counts, average_precision, brier, warning_scores
+from habcast.scoring.scores import Counts, precision_from_counts, warning_scores
 from habcast.sources.forms import Daily
 from habcast.sources.tables.writing import write_csv
 from habcast.workspace import Workspace
@@ -25,8 +25,9 @@ from habcast.workspace import Workspace
 RULE = (
     "Of each day, the last real-time issue and the last replay that hold a forecast are scored, each with its own kind."
 )
+PERSISTS_FROM = 0.2  # the confidence from which persistence repeats a bloom known by place name
 METRICS = "average_precision", "brier", "hit_rate", "false_alarm_ratio", "csi"
-TALLY = ["kind", "issue_date", "issue", "lead_days", "valid_date", "forecast", *COUNTS]
+TALLY = ["kind", "issue_date", "issue", "lead_days", "valid_date", "by_place_names", "forecast", *COUNTS]
 
 
 def verify(workspace: Workspace) -> dict[str, Any]:
@@ -45,12 +46,13 @@ def verify(workspace: Workspace) -> dict[str, Any]:
             raise HabcastError("\n".join(["Nothing was scored, as bloom records cannot be read.", *left_out.values()]))
         scores, tallies = _score(workspace, issues, daily)
         records, through = records_between(daily.sightings, first, last), daily.reported_through
-        from_text = records.date[records.inferred & records.bloom].dt.strftime("%Y-%m-%d")
+        forecast_days = {issue.day + pd.Timedelta(days=lead) for issue in issues for lead in LEADS}
         result = {
             "format": FORMAT,
             "simulated": workspace.params.study.simulated,
             "reported_through": through.date().isoformat() if through else None,
-            "days_judged_by_place_names": sorted(set(from_text) & set(tallies.valid_date)),
+            "days_judged_by_place_names": sorted(set(tallies.valid_date[tallies.by_place_names.astype(bool)])),
+            "days_with_unplaced_blooms": [f"{day:%Y-%m-%d}" for day in unplaced_days(records) if day in forecast_days],
             "rule": RULE,
             "scores": scores,
             "issues": [{"issue_date": f"{it.day:%Y-%m-%d}", "issue": it.number, "kind": it.kind} for it in issues],
@@ -69,27 +71,37 @@ def _score(workspace: Workspace, issues: list[Issue], daily: Daily) -> tuple[lis
         maps = issue.maps()
         valid, known_then = pd.DatetimeIndex(maps.valid_time.values), maps.reported.values
         outcomes = reported(workspace.params, daily.sightings, issue.box, valid, daily.reported_through)
-        persisted = persistence(known_then == BLOOM, known_then != UNKNOWN)[-1]
+        persisted = persistence(np.nan_to_num(known_then), ~np.isnan(known_then))[-1]
         for n, lead in enumerate(maps.lead.values.tolist()):
             probability = maps.probability.values[n]
-            if not (known := (outcomes[n] != UNKNOWN) & ~np.isnan(probability)).any():
+            if not (known := ~np.isnan(outcomes[n] + probability)).any():
                 continue
-            bloom, forecasts = outcomes[n][known] == BLOOM, ((probability, maps.warning.values[n]), (persisted,) * 2)
+            bloom = outcomes[n][known].astype("f8")
+            forecasts = (probability, maps.warning.values[n] > 0), (persisted, persisted >= PERSISTS_FROM)
+            facts = issue.kind, f"{issue.day:%Y-%m-%d}", issue.number, lead, f"{valid[n]:%Y-%m-%d}", (bloom % 1).any()
             for name, (chance, warning) in zip(RIVALS, forecasts, strict=True):
-                counts = Counts.of(warning[known] > 0, bloom)
+                warned = warning[known]
+                counts = bloom @ warned, bloom @ ~warned, (1 - bloom) @ warned, (1 - bloom) @ ~warned
                 cases[KINDS.index(issue.kind), lead, name].append((chance[known], bloom, [counts]))
-                days = f"{issue.day:%Y-%m-%d}", issue.number, lead, f"{valid[n]:%Y-%m-%d}"
-                tallies.append((issue.kind, *days, name, *counts))
-    scores = []
-    for (kind, lead, name), parts in sorted(cases.items()):
-        chance, bloom, tallied = map(np.concatenate, zip(*parts, strict=True))
-        scores.append(
-            {"kind": KINDS[kind], "lead_days": lead, "forecast": name}
-            | {"days": len(parts), "cases": len(bloom), "blooms": int(bloom.sum())}
-            | {"average_precision": average_precision(chance.astype("f8"), bloom), "brier": brier(chance, bloom)}
-            | warning_scores(Counts(*tallied.sum(axis=0)))
-        )
+                tallies.append((*facts, name, *counts))
+    scores = [
+        {"kind": KINDS[kind], "lead_days": lead, "forecast": name, "days": len(parts)}
+        | _scores(*map(np.concatenate, zip(*parts, strict=True)))
+        for (kind, lead, name), parts in sorted(cases.items())
+    ]
     return scores, pd.DataFrame(tallies, columns=TALLY)
+
+
+def _scores(chance: np.ndarray, bloom: np.ndarray, counts: np.ndarray) -> dict[str, Any]:
+    """The usual scores. A cell that a place name gives a confidence c counts as c of a bloom and 1 - c of none."""
+    level = np.unique(chance, return_inverse=True)[1]
+    return {
+        "cases": len(bloom),
+        "blooms": round(bloom.sum()),
+        "average_precision": precision_from_counts(np.bincount(level, bloom), np.bincount(level)),
+        "brier": float(np.mean(bloom * (1 - chance) ** 2 + (1 - bloom) * chance**2)),
+        **warning_scores(Counts(*counts.sum(axis=0))),
+    }
 
 
 def _log(workspace: Workspace, archive: Archive, result: dict[str, Any]) -> None:
