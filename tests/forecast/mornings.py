@@ -1,0 +1,52 @@
+"""Running the commands in-process, and reading what they wrote."""
+
+import json
+from typing import NamedTuple
+
+import pandas as pd
+import xarray as xr
+from typer.testing import CliRunner
+
+from habcast.cli import app
+
+DAY = "2023-09-15"
+RECORDS = "data/sightings/simulated_redtide.csv"
+FILES = {"issue.json", "forecast.nc", "cells.geojson", "sites.csv", "sms.en.txt", "sms.ko.txt", "bulletin.html"}
+
+
+def habcast(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+class Written(NamedTuple):
+    folder: object
+    code: int = 0
+    out: str = ""
+    errors: str = ""
+
+    def text(self, name="bulletin.html"):
+        return (self.folder / name).read_text(encoding="utf-8")
+
+    @property
+    def record(self):
+        return json.loads(self.text("issue.json"))
+
+    @property
+    def maps(self):
+        return xr.load_dataset(self.folder / "forecast.nc")
+
+    @property
+    def sites(self):
+        return pd.read_csv(self.folder / "sites.csv", encoding="utf-8-sig")
+
+
+def forecast(root, day=DAY, *options):
+    result = habcast("forecast", "--date", day, *options)
+    return Written(root / "forecasts" / day, result.exit_code, result.stdout, result.stderr)
+
+
+def end_records(root, day):
+    """Keep the bloom records up to a day."""
+    header, *rows = (root / RECORDS).read_text(encoding="utf-8").splitlines(keepends=True)
+    (root / RECORDS).unlink()  # it may be linked to DVC's cache
+    (root / RECORDS).write_text("".join([header, *(row for row in rows if row[:10] <= day)]), encoding="utf-8")

@@ -1,0 +1,153 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+
+from habcast.errors import HabcastError
+from habcast.files import file_hash
+from habcast.registry.versions import CHAMPION, registered
+from tests.forecast.mornings import DAY, FILES, RECORDS, Written, end_records, forecast, habcast
+from tests.support import edit_params, run, serving
+
+
+def test_a_complete_run_writes_every_file_and_ends_with_the_bulletin(issued):
+    assert issued.code == 0
+    assert issued.out.splitlines()[-1] == str(issued.folder / "bulletin.html")
+    assert {path.name for path in issued.folder.iterdir()} == FILES
+    record = issued.record
+    assert (record["format"], record["state"], record["kind"]) == (1, "complete", "replay of training days")
+    assert record["file_hashes"][RECORDS] == file_hash(issued.folder.parents[1] / RECORDS)
+    assert (record["domains"]["B"]["model"], record["domains"]["B"]["version"]) == ("habcast-demo-B", "1")
+    assert "sea_water_temperature" in record["domains"]["B"]["input_hashes"]
+    assert "The model was trained on these days" in issued.text()
+
+
+def test_every_output_says_that_it_is_simulated(issued):
+    assert "SIMULATED DATA" in issued.text()
+    assert issued.text("sms.en.txt").startswith("[SIMULATED DATA]")
+    assert issued.text("sms.ko.txt").startswith("[모의 자료]")
+    assert issued.maps.attrs["source"].startswith("SIMULATED DATA")
+    assert (issued.sites.simulated_data == "yes").all()
+    assert all(cell["properties"]["simulated"] for cell in json.loads(issued.text("cells.geojson"))["features"])
+
+
+def test_the_maps_have_cf_times_and_agree_with_the_polygons(issued):
+    maps, cells = issued.maps, json.loads(issued.text("cells.geojson"))["features"]
+    assert maps.issue_time.attrs["standard_name"] == "forecast_reference_time"
+    assert maps.issue_time == pd.Timestamp(DAY)
+    assert list(maps.valid_time.values) == list(pd.date_range("2023-09-16", "2023-09-22").values)
+    assert len(cells) == maps.probability[0].count() == (maps.status == 3).sum()
+    for cell in cells[::20]:
+        polygon = shapely.geometry.shape(cell["geometry"])
+        here = maps.probability.sel(lead=3).sel(lon=polygon.centroid.x, lat=polygon.centroid.y, method="nearest")
+        assert polygon.exterior.is_ccw
+        assert cell["properties"]["probability_day3"] == here
+
+
+def test_probabilities_equal_the_rest_servers(issued, monkeypatch):
+    monkeypatch.chdir(root := issued.folder.parents[1])
+    body = json.loads(habcast("request", "--domain", "B", "--date", DAY).stdout)
+    with serving(root, "models:/habcast-demo-B@champion") as client:
+        served = client.post("/invocations", json=body).json()["predictions"]
+    ours, sea = issued.maps.probability.sel(lat=served["lat"], lon=served["lon"]).values, ~np.array(served["land"])
+    assert ours[:, sea].tolist() == np.array(served["probability"])[:, sea].tolist()
+    assert np.isnan(ours[:, ~sea]).all()
+
+
+def test_a_replay_is_the_same_without_later_data(issued, workspace):
+    end_records(workspace, DAY)
+    for path in (workspace / "data/gfs/2023").iterdir():
+        if path.stem[-8:] > DAY.replace("-", ""):
+            path.unlink()
+    np.testing.assert_array_equal(forecast(workspace).maps.probability, issued.maps.probability)
+
+
+def test_without_options_it_takes_the_workspaces_sites_and_loads_no_heavy_library(workspace):
+    script = "import sys; from habcast.cli import app; app(['forecast'], standalone_mode=False); print(*sys.modules)"
+    *_, path, modules = run(workspace, "python", "-c", script).splitlines()
+    written = Written(workspace / path.removesuffix("bulletin.html"))
+    assert written.maps.in_season.all()
+    assert len(written.sites) == len(pd.read_csv(workspace / "data/sites.csv"))
+    assert not {"tensorflow", "keras", "great_expectations", "matplotlib", "sklearn"} & set(modules.split())
+
+
+def lose_records(root):
+    shutil.rmtree(root / "data/sightings")
+
+
+def lose_ocean(root):
+    shutil.rmtree(root / "data/hycom")
+
+
+def stop_weather(root):
+    for path in (root / "data/gfs/2023").glob("*202309*"):
+        path.unlink()
+
+
+def break_records(root):
+    (root / "data/sightings/today.csv").write_text("<html>502 Bad Gateway</html>")
+
+
+@pytest.mark.parametrize(
+    ("harm", "reason", "remedy"),
+    [
+        (lose_records, "The bloom records of reports cannot be used.", "No file in data/ matches sightings/*"),
+        (break_records, "The bloom records of reports cannot be used.", "today.csv"),
+        (lambda root: end_records(root, "2023-09-08"), "The bloom records end on 2023-09-0", "habcast fetch"),
+        (lose_ocean, "No recent, sound sea temperature data.", "No file in data/ matches hycom"),
+        (stop_weather, "No recent, sound sunlight data.", "Add newer files"),
+    ],
+)
+def test_a_missing_broken_or_stale_feed_is_unknown_and_never_low(workspace, harm, reason, remedy):
+    harm(workspace)
+    written = forecast(workspace)
+    assert written.code == 1
+    assert reason in written.text() and reason in written.errors and remedy in written.errors
+    assert written.maps.probability.isnull().all()
+    assert "ok" not in set(written.sites.status) and "low" not in set(written.sites.band_day1)
+    assert "the chance of red tide is unknown" in written.text("sms.en.txt")
+
+
+@pytest.mark.parametrize("fault", ["no champion", "paper", "damaged", "mismatched"])
+def test_one_domain_without_a_usable_model_leaves_the_other(issued, workspace, fault):
+    with registered("A") as model, model.folder("1") as folder:
+        if fault == "no champion":
+            model.client.delete_registered_model_alias(model.name, CHAMPION)
+        elif fault == "paper":
+            about = json.loads((folder / "model.json").read_text())
+            (folder / "model.json").write_text(json.dumps(about | {"recipe": "paper"}))
+        elif fault == "mismatched":
+            arrays = dict(np.load(folder / "arrays.npz"))
+            np.savez(folder / "arrays.npz", **arrays | {"mean": arrays["mean"][1:]})
+        else:
+            (folder / "model.onnx").write_bytes(b"cut short")
+    written = forecast(workspace)
+    assert (written.code, written.record["state"]) == (3, "partial")
+    assert written.sites.groupby("domain").status.unique().map(list).to_dict() == {"A": ["unknown"], "B": ["ok"]}
+    assert "No forecast for Goheung" in written.text("sms.en.txt")
+    np.testing.assert_array_equal(written.maps.probability, issued.maps.probability.where(issued.maps.domain == 1))
+
+
+def test_out_of_season_nothing_is_low(workspace):
+    edit_params(workspace, {"bulletin.bands": [{"name": "low", "at_least": 0}, {"name": "high", "at_least": 0.999}]})
+    written = forecast(workspace, "2023-09-29")
+    covered = written.sites.dropna(subset="domain")
+    assert written.maps.in_season.values.tolist() == [1, 0, 0, 0, 0, 0, 0]
+    assert set(covered.band_day1) == {"low"}
+    assert set(covered.band_day2) == set(covered.peak_band) == {"out of season"}
+    assert set(covered.status) == {"unknown"}
+    assert "Out of season: no reliable red tide forecast" in written.text("sms.en.txt")
+
+
+def test_a_future_date_or_bad_sites_are_refused_before_anything_is_written(workspace):
+    with pytest.raises(HabcastError, match="Give the day of issue"):
+        forecast(workspace, "2199-01-01")
+    with pytest.raises(HabcastError, match="--through must be"):
+        forecast(workspace, DAY, "--through", "2023-09-01")
+    (workspace / "farms.csv").write_text("name,lat,lon\nA,127.8,34.5\n")
+    with pytest.raises(HabcastError, match="swapped"):
+        forecast(workspace, DAY, "--sites", "farms.csv")
+    assert not (workspace / "forecasts").exists()

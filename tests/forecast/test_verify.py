@@ -1,0 +1,115 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from sklearn.metrics import average_precision_score, brier_score_loss
+
+from habcast.errors import HabcastError
+from habcast.files import read_json
+from habcast.forecast import outlook
+from habcast.forecast.archive import Archive
+from habcast.forecast.record import verified_records
+from habcast.forecast.verify import _scores
+from habcast.registry.store import experiment, open_store
+from habcast.workspace import Workspace
+from tests.forecast.mornings import DAY, RECORDS, Written, end_records, forecast, habcast
+
+
+def verify(root):
+    assert habcast("verify").exit_code == 0
+    return read_json(root / "forecasts/verification/scores.json")
+
+
+@pytest.fixture
+def archived(issued, workspace):
+    shutil.copytree(issued.folder.parent, workspace / "forecasts")
+    return workspace
+
+
+def test_scores_match_those_computed_from_the_forecasts_and_the_training_cubes(workspace):
+    assert forecast(workspace, "2023-09-22", "--through", "2023-09-25").code == 0
+    scores = pd.DataFrame(verify(workspace)["scores"]).set_index(["forecast", "lead_days"])
+    cubes = [xr.load_dataset(path) for path in workspace.glob("build/cubes/*.nc")]
+    issues = [Written(folder).maps for folder in workspace.glob("forecasts/2023-*")]
+    assert len(issues) == 4
+    for lead in (1, 7):
+        cases = []
+        for maps in issues:
+            for cube in cubes:
+                ours = maps.sel(lead=lead, lat=cube.lat, lon=cube.lon)
+                truth, start = cube.sel(time=ours.valid_time), cube.sel(time=ours.issue_time)
+                known = (truth.observed.values > 0) & (cube.sea_fraction.values > 0)
+                columns = ours.probability, ours.warning, start.bloom, truth.bloom
+                cases.append([column.values[known] for column in columns])
+        probability, warning, persisted, bloom = np.concatenate(cases, axis=1)
+        found = scores.loc["habcast", lead]
+        assert bloom.sum() == found.blooms > 0 and len(bloom) == found.cases
+        assert found.brier == pytest.approx(brier_score_loss(bloom, probability))
+        assert found.average_precision == pytest.approx(average_precision_score(bloom, probability))
+        assert found.csi == pytest.approx((warning * bloom).sum() / np.maximum(warning, bloom).sum())
+        assert scores.brier["persistence", lead] == pytest.approx(brier_score_loss(bloom, persisted))
+
+    study = Workspace.open()
+    with open_store(study) as client:
+        (run,) = client.search_runs([experiment(study, client)], "run_name = 'verify'")
+        logged = client.get_metric_history(run.info.run_id, "replay_of_training_days/habcast/brier")
+    assert {metric.step: metric.value for metric in logged} == pytest.approx(scores.brier["habcast"].to_dict())
+
+
+def test_days_wait_for_their_reports_and_late_ones_count(archived, trained):
+    end_records(archived, "2023-09-14")
+    assert verify(archived)["scores"] == []
+    shutil.copyfile(trained / RECORDS, archived / RECORDS)
+    whole = verify(archived)["scores"][0]
+    assert whole["days"] == 2
+
+    clear = Written(archived / "forecasts" / DAY).maps.sel(report_time=DAY)
+    lat, lon = clear.status.where((clear.status == 3) & (clear.reported == 0)).to_series().dropna().index[0]
+    (archived / "data/sightings/late.csv").write_text(f"date,lat,lon\n{DAY},{lat},{lon}\n")
+    assert verify(archived)["scores"][0]["blooms"] == whole["blooms"] + 1
+
+
+def test_a_replay_never_takes_the_place_of_a_real_time_issue(workspace, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(outlook, "today", lambda _: pd.Timestamp(DAY))
+        forecast(workspace)
+        assert "Replay" not in forecast(workspace).text("sms.en.txt")
+    forecast(workspace)
+    shutil.rmtree(workspace / "data/hycom")
+    assert forecast(workspace).record["state"] == "failed"
+    result = verify(workspace)
+    assert [(row["issue"], row["kind"]) for row in result["issues"]] == [
+        (2, "real time"),
+        (3, "replay of training days"),
+    ]
+    assert {row["days"] for row in result["scores"]} == {1}
+
+
+def test_a_cell_known_by_place_name_counts_as_its_share_of_a_bloom():
+    chance, quarters = np.array([0.9, 0.4, 0.4, 0.1]), np.array([4, 1, 2, 0])
+    whole = np.repeat(chance, 4), (np.arange(4) < quarters[:, None]).ravel()
+    scores = _scores(chance, quarters / 4, np.array([[1, 0.75, 0, 2.25]]))
+    assert scores["brier"] == pytest.approx(brier_score_loss(*whole[::-1]))
+    assert scores["average_precision"] == pytest.approx(average_precision_score(*whole[::-1]))
+
+
+def test_the_track_record_holds_only_what_was_known_by_the_day(archived):
+    verify(archived)
+    archive = Archive(archived / "forecasts")
+    assert verified_records(archive, pd.Timestamp("2023-09-14")) == []
+    (record,) = verified_records(archive, pd.Timestamp("2023-09-17"))
+    assert (list(record.scores), record.last) == ([1, 3], pd.Timestamp("2023-09-17"))
+    page = forecast(archived, "2023-09-17").text()
+    assert "Replays of training days, which flatter the model" in page
+    assert "2023-09-15 to 2023-09-17" in page and "2023-09-01 to 2023-09-17" in page
+
+
+def test_nothing_is_scored_without_forecasts_or_with_a_broken_feed(archived):
+    (archived / "data/sightings/today.csv").write_text("<html>502 Bad Gateway</html>")
+    with pytest.raises(HabcastError, match="Nothing was scored"):
+        habcast("verify")
+    shutil.rmtree(archived / "forecasts")
+    with pytest.raises(HabcastError, match="holds no forecast"):
+        habcast("verify")
