@@ -1,5 +1,6 @@
 """Running real commands and servers from tests and benchmarks."""
 
+import json
 import os
 import signal
 import socket
@@ -9,6 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 
 import httpx
+import numpy as np
 from dpath import new
 
 from habcast.setup.create import round_trip
@@ -88,3 +90,17 @@ def serving(folder, model, mlflow="mlflow"):
     ):
         client.process = process
         yield client
+
+
+def served_as_keras(root, study, domain, day):
+    """A paper champion's answer to `habcast request`, checked against its Keras model."""
+    from habcast.model.runtime import keras
+
+    body = json.loads(run(root, "habcast", "request", "--domain", domain, "--date", day))
+    with serving(root, f"models:/habcast-{study}-{domain}@champion") as client:
+        reply = client.post("/invocations", json=body).json()["predictions"]
+    model = keras.saving.load_model(root / f"build/models/{domain}/bundle/model.keras")
+    expected = model(np.stack(list(body["inputs"].values()), axis=-1)).numpy()[..., 0]
+    np.testing.assert_allclose(reply["probability"], expected, atol=1e-5)
+    assert expected.max() > 0
+    return reply

@@ -48,6 +48,8 @@ class Params(Block):
                 raise ValueError(f"domain {name} reaches outside the grid; move its corner or widen the grid")
         if unlisted := set(self.forecast.inputs) - set(self.inputs):
             raise ValueError(f"forecast.inputs has {', '.join(sorted(unlisted))}, which inputs does not list")
+        if unlisted := set(self.forecast.ahead) - set(self.forecast.inputs):
+            raise ValueError(f"forecast.ahead has {', '.join(sorted(unlisted))}, which forecast.inputs does not list")
         return self
 
 

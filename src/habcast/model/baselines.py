@@ -15,18 +15,19 @@ LOGISTIC_ROWS = 60_000
 
 def fit_baselines(fold: Fold) -> Arrays:
     index = fold.training_rows()
-    rows = fold.pool.samples.where(index[:: 1 + len(index) // LOGISTIC_ROWS])
+    index = index[:: 1 + len(index) // LOGISTIC_ROWS]
+    rows, truth = fold.pool.samples.where(index), fold.pool.truth(index)
     cells, used = fold.inputs(rows)[1][:, 0, 0], np.isin(fold.pool.groups, ["sightings", "habitat"])
     slopes, intercepts = np.zeros((len(used), len(LEADS)), "f4"), np.full(len(LEADS), -20, "f4")
     for lead in range(len(LEADS)):
         known = rows.weight[:, lead] > 0
-        bloom = rows.target[known, lead] > 0
+        bloom = truth[0][known, lead] > 0
         if bloom.any() and not bloom.all():
-            fitted = LogisticRegression(solver="newton-cholesky").fit(
+            fitted = LogisticRegression(C=0.003, solver="newton-cholesky").fit(
                 cells[known][:, used].astype("f8"), bloom, sample_weight=rows.weight[known, lead]
             )
             slopes[used, lead], intercepts[lead] = fitted.coef_[0], fitted.intercept_[0]
-    thresholds = warning_thresholds(expit(cells @ slopes + intercepts), rows.target, rows.weight)
+    thresholds = warning_thresholds(expit(cells @ slopes + intercepts), *truth)
     return {"slopes": slopes, "intercepts": intercepts, "thresholds": thresholds, "climatology": fold.climatology}
 
 

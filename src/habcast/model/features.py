@@ -75,23 +75,25 @@ def features(
 
 
 def _presence(history: History) -> dict[tuple[str, float], np.ndarray]:
-    """Where blooms were reported: in the newest bulletin, and at three memories."""
+    """Where blooms were reported: today, in the newest bulletin, and at three memories."""
     bloom = history.raster(history.reports.bloom)
     # A patch that fills a cell is marked with more points than one that clips it.
-    extent = np.log1p(history.raster(history.reports.bloom, np.add))
+    extent = np.log1p(history.spread(history.reports.bloom))
     maps = {}
     for radius in RADII:
         near, filled = history.blur(bloom, radius), history.blur(extent, radius)
+        maps["today", radius] = history.latest(near, within=0)
         maps["latest", radius] = history.latest(near, within=3)
         maps["recent", radius] = history.fade(near, 0.7)
         maps["older", radius] = history.fade(near, 3)
         maps["oldest", radius] = history.fade(near, 10)
-        maps["extent", radius] = history.fade(filled, 1)
+        maps["extent", radius] = history.fade(filled, 1.5)
+        maps["latest extent", radius] = history.latest(filled, within=3)
     return {key: np.sqrt(value) for key, value in maps.items()}
 
 
 def _counts(history: History, threshold: float) -> dict[tuple[str, float], np.ndarray]:
-    """Nearby samples' counts on three scales, and how much sampling stands behind them."""
+    """Nearby samples' counts on three scales. Sampling effort is left out: it changes over the years."""
     reports = history.reports
     level = np.log1p(np.nan_to_num(reports.cells_per_litre)) / np.log1p(threshold)
     strength = np.minimum(np.nan_to_num(reports.cells_per_litre) / threshold, 100) ** 0.4
@@ -105,7 +107,6 @@ def _counts(history: History, threshold: float) -> dict[tuple[str, float], np.nd
             maps[memory, radius] = np.sqrt(strengths / (looks + doubt))
             maps[f"{memory} level", radius] = levels / (looks + doubt)
             maps[f"{memory} share", radius] = np.sqrt(blooms / (looks + doubt))
-            maps[f"{memory} effort", radius] = looks / (looks + 5 * doubt)
     return maps
 
 

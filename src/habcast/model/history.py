@@ -1,6 +1,7 @@
 """Recent reports as smooth maps: rasterised, blurred in space and faded in time."""
 
 from dataclasses import dataclass, fields
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -47,10 +48,21 @@ class History:
         self.wide = box.grown(REACH)
         self.row, self.column, self.inside = self.wide.locate(self.reports.lat, self.reports.lon)
 
-    def raster(self, values: np.ndarray, combine: np.ufunc = np.maximum) -> np.ndarray:
-        """A value per report as (report day, row, column), beyond the box too."""
+    def raster(self, values: np.ndarray) -> np.ndarray:
+        """The largest value in each cell as (report day, row, column), beyond the box too."""
         cube, keep = np.zeros((self.age.shape[1], *self.wide.shape), "f4"), self.inside
-        combine.at(cube, (self.layer[keep], self.row[keep], self.column[keep]), values[keep].astype("f4"))
+        np.maximum.at(cube, (self.layer[keep], self.row[keep], self.column[keep]), values[keep].astype("f4"))
+        return cube
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """As `raster`, but each value is shared between the four nearest centres, which keeps where in a cell it was."""
+        cube, keep, wide = np.zeros((self.age.shape[1], *self.wide.shape), "f4"), self.inside, self.wide
+        north = (self.reports.lat[keep] - wide.lats[0]) / wide.cell_lat
+        east = (wide.unwrap(self.reports.lon[keep]) - wide.lons[0]) / wide.cell_lon
+        for row, column in product((np.floor(north), np.floor(north) + 1), (np.floor(east), np.floor(east) + 1)):
+            share = values[keep] * (1 - np.abs(north - row)) * (1 - np.abs(east - column))
+            at = row.astype(int).clip(0, wide.rows - 1), column.astype(int).clip(0, wide.columns - 1)
+            np.add.at(cube, (self.layer[keep], *at), share.astype("f4"))
         return cube
 
     def series(self, values: np.ndarray, combine: np.ufunc = np.maximum) -> np.ndarray:

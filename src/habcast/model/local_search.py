@@ -52,7 +52,7 @@ class LocalSearch:
     def run(self, search: Search, advance: Callable[..., None]) -> Member | None:
         """The best correction, refitted on all of the fold's seasons; None if the pooled model is best left alone."""
         rows = np.concatenate([self.pool.rows(block, self.window) for block in self.outer.blocks])
-        truth = self.pool.samples.target[rows], self.pool.samples.weight[rows]
+        truth = self.pool.truth(rows)
 
         def objective(trial: optuna.Trial) -> float:
             layers = trial.suggest_categorical("layers", self.layers)

@@ -12,7 +12,7 @@ from habcast.model.history import WINDOW
 from habcast.model.samples import Samples
 from habcast.model.scaling import Scaler
 
-HABITAT_GROUPS = ("habitat", "habitat", "hotspots", "hotspots", "hotspots", "hotspots", "places", "places")
+HABITAT_GROUPS = ("habitat", "habitat", "hotspots", "hotspots", "hotspots", "places", "places")
 MAX_ROWS = 400_000  # a fit sees no more than this many rows anyway
 
 
@@ -30,6 +30,10 @@ class Pool:
         for axis, span in enumerate(window or ()):
             keep &= (self.samples.cell[:, axis] >= span.start) & (self.samples.cell[:, axis] < span.stop)
         return np.flatnonzero(keep)
+
+    def truth(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whether there was a bloom, as 0 or 1, and the weights, for rows of labelled seasons."""
+        return (self.samples.target[rows] >= 0.5).astype("f4"), self.samples.weight[rows]
 
 
 class Fold:
@@ -65,9 +69,8 @@ class Fold:
             np.log((gaussian_filter(blooms, radius) + prior) / (gaussian_filter(expected, radius) + prior))
             for radius, prior in ((0.3, 2), (0.8, 0.5), (2, 0.2))
         ]
-        effort = np.log1p(looks / max(len(set(self.labelled) - {without}), 1))
         placed_blooms, placed_looks, _ = self._tally(self.pool.inferred, without)
-        return np.dstack([*_relative(blooms, looks), *hotspots, effort, *_relative(placed_blooms, placed_looks)])
+        return np.dstack([*_relative(blooms, looks), *hotspots, *_relative(placed_blooms, placed_looks)])
 
     def _cells(self, rows: Samples) -> np.ndarray:
         habitat = np.empty((len(rows.season), len(HABITAT_GROUPS)), "f4")

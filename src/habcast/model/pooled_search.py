@@ -73,8 +73,7 @@ class PooledSearch:
         return load_arrays(self.fit(setting, hidden, seed).result())["logits"][np.isin(seasons, block)]
 
     def _truth(self, blocks: tuple[Seasons, ...]) -> tuple[np.ndarray, np.ndarray]:
-        rows = np.concatenate([self.pool.rows(block) for block in blocks])
-        return self.pool.samples.target[rows], self.pool.samples.weight[rows]
+        return self.pool.truth(np.concatenate([self.pool.rows(block) for block in blocks]))
 
     def run(self, search: Search, outer: Outer, advance: Callable[..., None]) -> None:
         def objective(trial: optuna.Trial) -> float:
@@ -86,7 +85,8 @@ class PooledSearch:
                 logits.append(self._logits(setting, outer.hidden(block), block))
                 curves.append(load_arrays(self.fit(setting, outer.hidden(block)).result())["curve"])
                 so_far = np.concatenate(logits), *self._truth(outer.blocks[: step + 1])
-                trial.report(loss := log_loss(*so_far), step)
+                # The pruner looks at a trial's best step, so report the loss saved over a coin toss, which only grows.
+                trial.report((loss := log_loss(*so_far)) - np.log(2) * so_far[2].sum(dtype="f8"), step)
                 if pruned := step + 1 < len(outer.blocks) and trial.should_prune():
                     break
             search.note(trial, {} if pruned else validation_scores(*so_far), np.mean(curves, axis=0))

@@ -27,7 +27,7 @@ Forcing = Callable[[str, Box, pd.DatetimeIndex], np.ndarray]
 class Samples:
     maps: np.ndarray  # (row, 5, 5, channel)
     cells: np.ndarray  # (row, channel)
-    target: np.ndarray  # (row, lead)
+    target: np.ndarray  # (row, lead): in a labelled season, at least 0.5 exactly where there was a bloom
     weight: np.ndarray  # (row, lead): how many cell-days the row stands for; 0 where the truth is unknown
     season: np.ndarray
     issue_day: np.ndarray
@@ -72,17 +72,16 @@ def write_samples(
     those is kept, with a weight that makes up for the rest.
     """
     region, seasons = params.grid.region, [*inferred, *labelled]
-    parts, groups, tallies = [], (), np.zeros((len(seasons), 3, *region.shape), "f4")
+    groups: tuple[str, ...] = ()
+    parts, tallies = [], np.zeros((len(seasons), 3, *region.shape), "f4")
     for tally, year in zip(tallies, seasons, strict=True):
         issued = issue_dates(params, year)
         valid = pd.date_range(issued[0], periods=len(issued) + LEADS[-1], unit="us")[1:]
         records = daily.sightings[daily.sightings.date.between(issued[0] - pd.Timedelta(days=WINDOW), valid[-1])]
         records = records[records.inferred == (year in inferred)]
-        reports = Reports.from_table(records)
+        reports, targets = Reports.from_table(records), _targets(params, records)
         for box in _blocks(region):
-            bloom, observed = labels(
-                params, records.assign(confidence=records.weight), box, valid, daily.reported_through
-            )
+            bloom, observed = labels(params, targets, box, valid, daily.reported_through)
             observed &= (valid.year == year)[:, None, None] & (coast.sea_fraction(box) > 0)
             if not observed.any():
                 continue
@@ -90,7 +89,8 @@ def write_samples(
             bloom *= observed
             blooms, known = (sliding_window_view(cube, len(LEADS), axis=0) for cube in (bloom, observed))
             exposure = (known.mean(axis=-1) * found.nearby**2).sum(axis=0)
-            tally[:, *region.window(box)] = bloom.sum(axis=0), observed.sum(axis=0), exposure
+            total = (bloom if year in inferred else bloom >= 0.5).sum(axis=0)
+            tally[:, *region.window(box)] = total, observed.sum(axis=0), exposure
             parts.append(_draw(params, found, blooms, known, box, year))
             groups = found.groups
     with atomic(target) as folder:
@@ -101,10 +101,18 @@ def write_samples(
         write_json(folder / "about.json", {"labelled": labelled, "inferred": inferred, "groups": groups})
 
 
+def _targets(params: Params, records: pd.DataFrame) -> pd.DataFrame:
+    """What each record teaches. A count just under the threshold is nearly a bloom, and one just over barely is."""
+    if not (threshold := design_of(params).threshold):
+        return records.assign(confidence=records.weight)
+    odds = (records.cells_per_litre / threshold) ** 1.5
+    return records.assign(bloom=True, confidence=(odds / (1 + odds)).fillna(records.bloom * 1.0) * records.weight)
+
+
 def _draw(params: Params, found: Features, bloom: np.ndarray, known: np.ndarray, box: Box, year: int) -> Samples:
     near = found.nearby > 0.03
     share = np.where(near, 0.3, 0.015) if params.labels.kind == "presence-only" else np.where(near, 1, 0.3)
-    share = np.maximum(share, bloom.max(axis=-1))
+    share = np.clip(2 * bloom.max(axis=-1), share, 1)
     corner = params.grid.region.offset(box.south, box.west)
     draw = np.random.default_rng([params.seed, year, *corner]).random(share.shape)
     at = day, row, column = np.nonzero(known.any(axis=-1) & (draw < share))

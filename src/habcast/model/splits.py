@@ -32,8 +32,8 @@ def outer_folds(seasons: Sequence[int], settings: Forecast) -> list[Outer]:
     """One per held-out block of seasons, and last the registered model's, which holds nothing out."""
     later = tuple(year for year in seasons if settings.test_from and year >= settings.test_from)
     earlier = [year for year in seasons if year not in later]
-    count = min(len(earlier), settings.folds)
-    blocks = [tuple(earlier[start::count]) for start in range(count)] + ([later] if later else [])
+    # Blocks of consecutive seasons make validation face what a forecast will: monitoring that has since changed.
+    blocks = [tuple(part.tolist()) for part in (*np.array_split(earlier, settings.folds), np.array(later)) if part.size]
     if len(blocks) < 3 or (settings.test_from and not later):
         raise HabcastError(
             f"The seasons with labels are: {', '.join(map(str, seasons)) or 'none'}. The forecast recipe needs two "

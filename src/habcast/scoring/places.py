@@ -9,21 +9,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.ndimage import binary_dilation
+from sklearn.linear_model import LogisticRegression
 
 from habcast.sources.ingest import ingest_source, source_files
 from habcast.sources.places.bulletins import gazetteer_files, read_bulletins
-from habcast.sources.places.confidence import CUT, FITTED_YEARS, confidences
+from habcast.sources.places.confidence import FIT, FITTED_YEARS, FLOOR, TERMS, Fit, candidates, confidence
 from habcast.workspace import Workspace
 
 NOTE = "Positions are inferred from place names. They are estimates, not reported positions."
 SCORED = (
     "Every date on which either the texts or the positioned records report a bloom in the grid, in the years that "
-    "have both. Every cell of the grid. Counts are summed over the dates before dividing."
+    "have both. Every cell of the grid. Counts are summed over the dates before dividing. No year is scored by "
+    "coefficients or a cut that were fitted to its own points."
 )
 DETAILS = ("county", "township", "local")  # vaguest first
 COUNTS = ["marked", "observed", "both", "marked_near", "observed_near"]
 BANDS = [0, 0.05, 0.1, 0.2, 0.3, 0.5, 1]
 EXAMPLES = 4
+CUTS = (0.1, 0.125, 0.15, 0.175, 0.2, 0.25)
+UNFITTED = Fit(-np.inf, (0, 0, 0, 0), cut=0.2)  # the text alone
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ def evaluate_places(workspace: Workspace) -> PlacesResult | None:
     sea = workspace.coast.sea_fraction(region)
     sources = [read_bulletins(workspace, name, source_files(workspace, name)) for name in names]
     rows = pd.concat(sources, ignore_index=True).astype({"date": "datetime64[us]", "bloom": bool})
-    marks = pd.concat([confidences(part, sea).join(part[["date", "bloom"]], on="at") for part in sources])
+    marks = pd.concat([candidates(part, sea).join(part[["date", "bloom"]], on="at") for part in sources])
     marks = marks[marks.bloom.astype(bool)]
     blooms = rows[rows.bloom]
     here = blooms[blooms.status != "outside"]
@@ -60,22 +64,43 @@ def evaluate_places(workspace: Workspace) -> PlacesResult | None:
     dates = sorted(date for date in {*observed, *here.date} if date.year in years)
     dates = dates if set(observed) & set(rows.date) else []
 
-    def day(date: pd.Timestamp) -> Example:
-        confidence, seen = np.zeros(sea.size), np.zeros(sea.size, bool)
-        today = marks[marks.date == date]
-        np.maximum.at(confidence, today.cell, today.confidence)
+    marks_by_date = dict(list(marks.groupby("date")))
+
+    def day(date: pd.Timestamp, fit: Fit) -> Example:
+        chance, seen = np.zeros(sea.size), np.zeros(sea.size, bool)
+        today = marks_by_date.get(date, marks[:0])
+        np.maximum.at(chance, today.cell, confidence(today, fit))
         seen[observed.get(date, [])] = True
         texts = here.text[here.date == date].tolist()
-        return Example(date, texts, confidence.reshape(sea.shape), seen.reshape(sea.shape))
+        return Example(date, texts, chance.reshape(sea.shape), seen.reshape(sea.shape))
 
+    def refit(without: int) -> Fit:
+        """The shipped fit has seen some years' points, so those are scored by a fit to the other years."""
+        others = [date for date in dates if date.year != without]
+        cells = marks[marks.date.isin(others)]
+        hit = [cell in observed.get(date, ()) for date, cell in zip(cells.date, cells.cell, strict=True)]
+        if len(set(hit)) < 2:
+            return UNFITTED
+        model = LogisticRegression(solver="newton-cholesky").fit(cells[TERMS].to_numpy(), hit)
+        fit = Fit(model.intercept_[0], tuple(model.coef_[0]), cut=0)
+        maps = [day(date, fit) for date in others]
+
+        def near_f1(cut: float) -> float:
+            counts = [count_cells(example.confidence >= cut, example.observed) for example in maps]
+            return scores(pd.DataFrame(counts, columns=COUNTS))["f1_within_one_cell"] or 0
+
+        return fit._replace(cut=max(CUTS, key=near_f1))
+
+    fits = {year: refit(year) if year in FITTED_YEARS else FIT for year in years}
+    examples = [day(date, fits[date.year]) for date in dates]
     ours, baseline, details, bands = [], [], [], np.zeros((3, len(BANDS) - 1))
-    for example in map(day, dates):
+    for example in examples:
         today = here[here.date == example.date]
         counties = np.isin(np.arange(sea.size), np.concatenate([[], *today.county_cells])).reshape(sea.shape)
-        ours.append(count_cells(example.confidence >= CUT, example.observed))
+        ours.append(count_cells(example.confidence >= fits[example.date.year].cut, example.observed))
         baseline.append(count_cells(counties, example.observed))
         details.append(max(("", *DETAILS), key=today.detail[today.detail != ""].tolist().count))
-        named = example.confidence > 0
+        named = example.confidence >= FLOOR
         for total, weights in zip(bands, (None, example.confidence[named], example.observed[named] * 1.0), strict=True):
             total += np.histogram(example.confidence[named], BANDS, weights=weights)[0]
     counts, county_counts = (pd.DataFrame(values, columns=COUNTS, dtype=int) for values in (ours, baseline))
@@ -88,7 +113,7 @@ def evaluate_places(workspace: Workspace) -> PlacesResult | None:
     summary = {
         "note": NOTE,
         "scored": SCORED,
-        "confidence_cut": CUT,
+        "confidence_cut": {str(value): fits[value].cut for value in sorted(fits)},
         **split(np.ones(len(dates), bool)),
         "development": {"years": sorted(set(year[fitted].tolist())), **split(fitted)},
         "held_out": {"years": sorted(set(year[~fitted].tolist())), **split(~fitted)},
@@ -106,7 +131,7 @@ def evaluate_places(workspace: Workspace) -> PlacesResult | None:
         },
     }
     picks = sorted({int((step + 0.5) * len(dates) / EXAMPLES) for step in range(EXAMPLES)}) if dates else []
-    return PlacesResult(summary, _unplaced(here), [day(dates[pick]) for pick in picks])
+    return PlacesResult(summary, _unplaced(here), [examples[pick] for pick in picks])
 
 
 def count_cells(marked: np.ndarray, observed: np.ndarray) -> list[int]:

@@ -126,7 +126,7 @@ def forecast_findings(params: Params, hindcasts: Mapping[str, xr.Dataset], group
         Section(
             "What each group of inputs adds",
             "Average precision on the held-out seasons over the whole grid, from the search's first setting refitted "
-            f"with and without the group. `places` is the seasons known from text alone. {INFERRED}",
+            f"with and without the group. The group places is the seasons known from text alone. {INFERRED}",
             table=[_contribution(row) for row in groups],
         ),
         _examples(hindcasts, maps, SHOWN_LEADS),
@@ -225,5 +225,5 @@ def places_section(result: PlacesResult, maps: Maps, params: Params) -> Section:
             {"part": name.replace("a local", "a small place"), **{key: scores[key] for key in columns}}
             for name, scores in parts.items()
         ],
-        {"Text that could not be placed, commonest first": result.unplaced.head(200).to_dict("records")},  # type: ignore[dict-item]
+        {"Text that could not be placed, commonest first": result.unplaced.head(200).to_dict("records")},
     )

@@ -57,12 +57,12 @@ forecast:
   inputs: [eastward_wind, northward_wind, sea_water_temperature]
   ahead: []  # inputs that are also used for the valid days
   test_from: 2012  # the first held-out season; null holds out every season in turn
-  folds: 4
+  folds: 3
   trials: 14
-  members: 3
+  members: 5
   layers: [1, 2]  # the search starts from the first value of each list
-  filters: [24, 48]
-  epochs: [10, 20, 30]
+  filters: [24, 12, 48]
+  epochs: [15, 8, 25]
   weight_decay: [0.0003, 0.0001, 0.001]
   inferred_weight: 0.5
   local: {layers: [1], epochs: [3, 10]}  # each domain's own correction

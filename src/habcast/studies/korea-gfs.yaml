@@ -51,6 +51,7 @@ inputs:
 
 sources:
   nifs: {kind: sightings, files: sightings/*}
+  bulletins: {kind: places, files: [bulletins_*, nifs_api/*.json], optional: true, units: {count: cells/mL}}
   gfs: {kind: fields, files: gfs/**/*}
   hycom: {kind: fields, files: hycom/**/*}
 
@@ -136,9 +137,9 @@ forecast:
   test_from: null  # the first held-out season; null holds out every season in turn
   folds: 4
   trials: 14
-  members: 3
+  members: 5
   layers: [1, 2]  # the search starts from the first value of each list
-  filters: [24, 48]
+  filters: [24, 12, 48]
   epochs: [10, 20, 5]
   weight_decay: [0.0003, 0.0001, 0.001]
   inferred_weight: 0.5

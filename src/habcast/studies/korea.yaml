@@ -68,11 +68,11 @@ forecast:
   ahead: []  # inputs that are also used for the valid days
   test_from: null  # the first held-out season; null holds out every season in turn
   folds: 4
-  trials: 14
-  members: 3
+  trials: 12
+  members: 5
   layers: [1, 2]  # the search starts from the first value of each list
-  filters: [24, 48]
-  epochs: [10, 20, 5]
+  filters: [24, 12, 48]
+  epochs: [10, 15, 5]
   weight_decay: [0.0003, 0.0001, 0.001]
   inferred_weight: 0.5
   local: {layers: [1], epochs: [3, 10]}  # each domain's own correction

@@ -10,7 +10,7 @@ from habcast.errors import HabcastError
 DAY = timedelta(days=1)
 HOUR = timedelta(hours=1)
 DAYS_BEFORE_SEASON = 10
-DAYS_BEFORE_ISSUE = 7
+DAYS_BEFORE_ISSUE = 13  # a forecast reads 14 days of forcing
 LEAD_DAYS = 7
 FIRST_YEAR = 1980
 
