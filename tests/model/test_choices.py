@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy.special import expit
+
+from habcast.config.recipes import Forecast
+from habcast.errors import HabcastError
+from habcast.model.baselines import persistence
+from habcast.model.ensemble import calibration, warning_thresholds
+from habcast.model.splits import outer_folds, paper_split
+
+
+@pytest.mark.parametrize(
+    ("seasons", "test_from"), [(range(2018, 2022), None), (range(1980, 2020), None), (range(2000, 2018), 2012)]
+)
+def test_no_fold_validates_on_what_it_holds_out(seasons, test_from):
+    *tests, final = outer_folds(list(seasons), Forecast(test_from=test_from))
+    assert sorted(year for outer in tests for year in outer.held_out) == [y for y in seasons if y >= (test_from or 0)]
+    assert final.held_out == () and len(tests) <= 4
+    for outer in (*tests, final):
+        assert sorted([*outer.held_out, *(year for block in outer.blocks for year in block)]) == list(seasons)
+
+
+def test_too_few_seasons():
+    with pytest.raises(HabcastError, match="2018, 2019"):
+        outer_folds([2018, 2019], Forecast())
+
+
+def test_the_papers_split_takes_days_with_a_bloom_in_any_domain():
+    def cube(days):
+        bloom = xr.DataArray(
+            np.zeros((300, 1, 1)), {"time": pd.date_range("2019-01-01", periods=300)}, ["time", "lat", "lon"]
+        )
+        bloom[days] = 1
+        return xr.Dataset({"bloom": bloom, "observed": bloom * 0 + 1})
+
+    cubes = [cube(slice(0, 200)), cube(slice(100, 279))]
+    split = paper_split(cubes, 0)
+    assert [len(split[part]) for part in ("train", "validation", "test")] == [223, 28, 28]
+    assert len({day for days in split.values() for day in days}) == 279
+    assert split == paper_split(cubes, 0) != paper_split(cubes, 1)
+
+
+def test_calibration_tempers_overconfidence():
+    random = np.random.default_rng(0)
+    truth = random.normal(-2, 2, (20_000, 1))
+    bloom = (random.random(truth.shape) < expit(truth)) * 1.0
+    slope, intercept = calibration(2 * truth, bloom, np.ones_like(bloom))
+    assert slope == pytest.approx(0.5, abs=0.05) and abs(intercept) < 0.15
+
+
+def test_the_warning_threshold_follows_from_the_best_csi():
+    probability, bloom = np.array([[0.9, 0.8, 0.7, 0.1]] * 2).T, np.array([[1, 0, 1, 0], [0, 0, 0, 0]]).T
+    assert warning_thresholds(probability, bloom, np.ones((4, 2))) == pytest.approx([0.4, 0.5])
+
+
+def test_persistence_remembers_a_sample_for_14_days():
+    bloom, observed = np.zeros((2, 20, 1, 1))
+    bloom[2], observed[2] = 1, 1
+    assert np.flatnonzero(persistence(bloom, observed > 0)).tolist() == list(range(2, 17))
+    observed[5] = 1
+    assert np.flatnonzero(persistence(bloom, observed > 0)).tolist() == [2, 3, 4]
