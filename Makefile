@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: install run test lint bench pins
+.PHONY: install run test test-slow lint bench pins
 
 install: .venv/installed
 
@@ -20,7 +20,10 @@ run: install
 	habcast forecast
 
 test: install
-	pytest -n 2 --dist loadgroup
+	pytest -n 2 --dist loadgroup --ignore tests/operations
+
+test-slow: install
+	pytest tests/operations --durations 15
 
 lint: install
 	ruff check .
