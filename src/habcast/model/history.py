@@ -55,7 +55,7 @@ class History:
         return cube
 
     def spread(self, values: np.ndarray) -> np.ndarray:
-        """As `raster`, but each value is shared between the four nearest centres, which keeps where in a cell it was."""
+        """As `raster`, but shared between the four nearest centres, which keeps where in a cell a value was."""
         cube, keep, wide = np.zeros((self.age.shape[1], *self.wide.shape), "f4"), self.inside, self.wide
         north = (self.reports.lat[keep] - wide.lats[0]) / wide.cell_lat
         east = (wide.unwrap(self.reports.lon[keep]) - wide.lons[0]) / wide.cell_lon
