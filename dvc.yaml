@@ -50,11 +50,13 @@ stages:
     outs: [reports/report.html, reports/hindcasts.parquet, reports/domains.json, reports/places.json, reports/plots]
     metrics: [reports/metrics.json]
 
-  # The store is a dependency, so that losing it makes this stage out of date.
+  # The store is an output, so that losing it makes this stage out of date. DVC never deletes or restores it.
   register:
     cmd: habcast stage register
-    deps: [build/models, build/pool, reports/domains.json, mlflow.db]
+    deps: [build/models, build/pool, reports/domains.json]
     params: [compute.tracking_uri]
+    outs:
+      - mlflow.db: {cache: false, persist: true}
 
 plots:
   - reports/plots/scores.csv:

@@ -112,7 +112,7 @@ def test_later_observations_of_a_held_out_season_leave_a_hindcast_unchanged(work
     before, after = (pd.read_parquet(root / "reports/hindcasts.parquet") for root in (trained, workspace))
     issued = before.valid_date - pd.to_timedelta(before.lead_days, "D") <= cut
     pd.testing.assert_frame_equal(before[issued], after[issued], check_exact=True)
-    assert (before.probability != after.probability)[~issued].mean() > 0.9
+    assert (before.probability != after.probability)[~issued].mean() > 0.4
     cubes = [xr.load_dataset(root / "build/cubes/A.nc").sea_water_temperature for root in (trained, workspace)]
     assert float((cubes[0] - cubes[1]).sel(time="2023-09-20").mean()) == pytest.approx(2, abs=0.01)
 

@@ -22,6 +22,9 @@ REQUIREMENTS = ("mlflow", "numpy", "onnxruntime", "pydantic", "scipy")
 
 def log_bundle(bundle: Path, about: About, run_id: str) -> str:
     """The logged model's id."""
+    example = read_json(bundle.with_name("example.json"))
+    if about.recipe == "paper":
+        example = {name: np.array(values) for name, values in example.items()}
     with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(run_id):
         code = Path(scratch) / "habcast"
         shutil.copytree(PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__"))
@@ -31,7 +34,7 @@ def log_bundle(bundle: Path, about: About, run_id: str) -> str:
             data_path=str(bundle),
             code_paths=[str(code)],
             signature=signature(about),
-            input_example=read_json(bundle.with_name("example.json")),
+            input_example=example,
             pip_requirements=[f"{package}=={version(package)}" for package in REQUIREMENTS],
         ).model_id
 

@@ -29,7 +29,7 @@ def open_store(workspace: Workspace) -> Iterator[MlflowClient]:
     database = workspace.root / DATABASE
     with FileLock(workspace.cache / "store.lock"), chdir(workspace.root):
         if remote_uri(workspace):
-            database.touch()  # the register stage depends on this file
+            database.touch()  # DVC expects it of the register stage
         elif not database.exists() or not database.stat().st_size:
             _create(database)
         uri = remote_uri(workspace) or f"sqlite:///{database}"

@@ -19,6 +19,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from ruamel.yaml import YAML
 
+from habcast.setup.create import round_trip
 from habcast.workspace import PACKAGE
 from tests.sources.download import replies
 
@@ -61,7 +62,7 @@ class StandIn(ThreadingHTTPServer):
         params["study"]["years"] = list(years)
         params["quality"] = params.get("quality", {}) | {"max_missing_share": 0.95}  # a short study is part of a season
         params["fetch"] = block | {"backoff_seconds": 0, "throttle_seconds": 0, "attempts": 2} | fetch
-        yaml.dump(params, path)
+        round_trip().dump(params, path)
 
     def start_fetch(self, root, *arguments):
         command = [sys.executable, "-c", "from habcast.cli import main; main()", "fetch", *arguments]
