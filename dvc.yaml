@@ -57,6 +57,7 @@ stages:
     params: [compute.tracking_uri]
     outs:
       - mlflow.db: {cache: false, persist: true}
+      - mlartifacts: {cache: false, persist: true}
 
 plots:
   - reports/plots/scores.csv:

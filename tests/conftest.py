@@ -18,6 +18,14 @@ settings.register_profile("quick", max_examples=40, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True)
+def own_store():
+    """MLflow keeps the last store that was opened in the environment, where the next test's commands would find it."""
+    yield
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):
+        os.environ.pop(name, None)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Real records and format samples. They carry no licence to copy, so they stay beside the checkout."""

@@ -11,7 +11,7 @@ from habcast.config.bulletin import Bulletin
 from habcast.config.params import load_params
 from habcast.forecast import summary
 from habcast.forecast.areas import Area
-from habcast.forecast.bands import bands
+from habcast.forecast.bands import UNKNOWN, bands
 from habcast.forecast.chart import Chart
 from habcast.forecast.morning import Morning, Unusable
 from habcast.forecast.outlook import Outlook
@@ -19,6 +19,7 @@ from habcast.forecast.reports import reported
 from habcast.forecast.words import KOREAN_LABELS, Text, percent
 from habcast.geo.coast import MARGIN, SAMPLES, Coast
 from habcast.sources import forms
+from habcast.sources.feeds import Stretch
 from habcast.variables import VARIABLES
 from habcast.workspace import TEMPLATE
 
@@ -42,10 +43,15 @@ def records(*rows):
     return table.assign(bloom=True, row=1).reindex(columns=list(forms.SIGHTINGS)).astype(forms.SIGHTINGS)
 
 
-def join(*areas, sightings=None):
+def daily(sightings=None, through=DAY):
+    covered = [Stretch(pd.Timestamp("2023-01-01"), through, False)]
+    return forms.Daily(records() if sightings is None else sightings, forms.empty(forms.STATION_DAYS), [], covered)
+
+
+def join(*areas, **known):
     box = REGION.grown(MARGIN)
-    daily = forms.Daily(records() if sightings is None else sightings, forms.empty(forms.STATION_DAYS), [], DAY)
-    return Outlook.join(Morning(PARAMS, DAY, daily, {}), Coast(box, np.ones(box.refined(SAMPLES).shape, bool)), areas)
+    coast = Coast(box, np.ones(box.refined(SAMPLES).shape, bool))
+    return Outlook.join(Morning(PARAMS, DAY, daily(**known), {}), coast, areas)
 
 
 def message(outlook):
@@ -76,8 +82,15 @@ def test_a_quiet_headline_never_hides_a_doubt_or_a_later_rise():
     assert "unknown in others" in message(join(quiet, down)).en
     for unplaced in (records((2, None, True, 0)), records((2, None, False, 1))):
         assert "Red tide was reported, but its place is unknown" in message(join(quiet, sightings=unplaced)).en
+        assert join(quiet, area("B", 4, 0.1), sightings=unplaced).band[0, 0].tolist() == [UNKNOWN] * 4 + [1] * 4
     quiet.answer["probability"][5] = 0.3
     assert "Rising to elevated on 21 Aug" in message(join(quiet)).en
+
+
+def test_after_late_reports_each_day_takes_a_longer_lead():
+    outlook = join(area("A", 0, np.arange(1, 8)[:, None, None] / 10), through=DAY - pd.Timedelta(days=2))
+    assert outlook.probability[:, 0, 0].tolist() == [0.3, 0.4, 0.5, 0.6, 0.7, 0.7, 0.7]
+    assert message(outlook).en.endswith("Reports up to 13 Aug.")
 
 
 def test_unusual_inputs_and_place_names_are_flagged():
@@ -99,7 +112,7 @@ def test_changes_list_rises_before_falls():
 def test_a_day_with_an_unplaced_bloom_or_no_reports_yet_is_unknown():
     sightings = records((3, 0, False, 1), (2, 0, True, 0.7), (2, 1, True, 0.2), (1, None, True, 0))
     days = pd.date_range(end=DAY + pd.Timedelta(days=1), periods=5, unit="us")
-    known = reported(PARAMS, sightings, REGION.part(10, 0, 1, 3), days, DAY)[:, 0]
+    known = reported(PARAMS, daily(sightings), REGION.part(10, 0, 1, 3), days)[:, 0]
     np.testing.assert_allclose(known, [[1, 0, 0], [0.7, 0.2, 0], [np.nan] * 3, [0, 0, 0], [np.nan] * 3])
 
 

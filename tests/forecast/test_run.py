@@ -59,10 +59,19 @@ def test_probabilities_equal_the_rest_servers(issued, monkeypatch):
 
 def test_a_replay_is_the_same_without_later_data(issued, workspace):
     end_records(workspace, DAY)
+    (workspace / "data/sightings/quiet.csv").write_text(f"date,species,lat,lon\n{DAY},none,,\n")
     for path in (workspace / "data/gfs/2023").iterdir():
         if path.stem[-8:] > DAY.replace("-", ""):
             path.unlink()
     np.testing.assert_array_equal(forecast(workspace).maps.probability, issued.maps.probability)
+
+
+def test_a_late_report_is_not_taken_for_a_quiet_day(workspace):
+    end_records(workspace, DAY)
+    last = (workspace / RECORDS).read_text(encoding="utf-8").splitlines()[-1][:10]
+    next_day = f"{pd.Timestamp(last) + pd.Timedelta(days=1):%Y-%m-%d}"
+    then, late = (forecast(workspace, day).maps.probability.swap_dims(lead="valid_time") for day in (last, next_day))
+    np.testing.assert_array_equal(late[:-1], then.sel(valid_time=late.valid_time[:-1]))
 
 
 def test_without_options_it_takes_the_workspaces_sites_and_loads_no_heavy_library(workspace):
@@ -87,6 +96,11 @@ def stop_weather(root):
         path.unlink()
 
 
+def lose_a_year(root):
+    end_records(root, "2022-12-31")
+    (root / "data/sightings/later.csv").write_text("date,lat,lon\n2024-09-01,34.5,127.8\n")
+
+
 def break_records(root):
     (root / "data/sightings/today.csv").write_text("<html>502 Bad Gateway</html>")
 
@@ -97,6 +111,12 @@ def break_records(root):
         (lose_records, "The bloom records of reports cannot be used.", "No file in data/ matches sightings/*"),
         (break_records, "The bloom records of reports cannot be used.", "today.csv"),
         (lambda root: end_records(root, "2023-09-08"), "The bloom records end on 2023-09-0", "habcast fetch"),
+        (lose_a_year, "The bloom records end on 2022-", "habcast fetch"),
+        (
+            lambda root: edit_params(root, {"labels.species": "Karenia"}),
+            "trained with other settings",
+            "labels.species",
+        ),
         (lose_ocean, "No recent, sound sea temperature data.", "No file in data/ matches hycom"),
         (stop_weather, "No recent, sound sunlight data.", "Add newer files"),
     ],

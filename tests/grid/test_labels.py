@@ -4,6 +4,7 @@ import pandas as pd
 from habcast.config.params import load_params
 from habcast.config.study import Labels
 from habcast.grid.labels import best_records, inferred_seasons, labelled_seasons, labels
+from habcast.sources.feeds import Stretch
 from habcast.workspace import TEMPLATE
 
 PARAMS = load_params(TEMPLATE / "params.yaml")
@@ -30,7 +31,7 @@ def test_a_season_without_positions_is_not_bloom_free():
 
 def test_presence_only_days_are_unknown_out_of_season_unplaced_or_after_the_feed_ends():
     records = sightings(("2019-08-01", LAT, True, False, 1), ("2019-08-02", np.nan, True, True, 0))
-    bloom, observed = labels(PARAMS, records, BOX, DAYS, DAYS[2])
+    bloom, observed = labels(PARAMS, records, BOX, DAYS, [Stretch(DAYS[0], DAYS[2], False)])
     assert np.argwhere(bloom).tolist() == [[1, 2, 3]]
     assert observed.sum(axis=(1, 2)).tolist() == [0, 156, 0, 0]
 
@@ -40,7 +41,7 @@ def test_sampled_cells_are_unknown_unless_sampled():
     records = sightings(
         *(("2019-08-0" + day, LAT, found, False, 1) for day, found in (("1", True), ("1", False), ("2", False)))
     )
-    bloom, observed = labels(sampled, records, BOX, DAYS, DAYS[-1])
+    bloom, observed = labels(sampled, records, BOX, DAYS, [Stretch(DAYS[0], DAYS[-1], False)])
     assert (bloom[:, 2, 3].tolist(), observed[:, 2, 3].tolist(), observed.sum()) == ([0, 1, 0, 0], [0, 1, 1, 0], 2)
 
 
@@ -49,3 +50,5 @@ def test_text_stands_in_only_where_positions_are_lacking():
         ("2019-08-01", LAT, True, False, 1), ("2019-08-01", LAT, True, True, 0.3), ("2019-08-02", LAT, True, True, 0.2)
     )
     assert best_records(records).confidence.tolist() == [1, 0.2]
+    records.loc[0, "lat"] = np.nan
+    assert best_records(records).confidence.tolist() == [0.3, 0.2]

@@ -20,7 +20,7 @@ from tests.support import edit_params, free_port, listening, run, serving, start
 @pytest.fixture
 def postgres():
     """The address of a new server with the databases `mlflow` and `optuna`."""
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
     if not initdb:
         assert not os.environ.get("CI"), "CI must install PostgreSQL"
         pytest.skip("PostgreSQL is not installed")
@@ -31,14 +31,11 @@ def postgres():
         port = free_port()
         address = f"habcast@127.0.0.1:{port}"
         run(folder, initdb, "--username", "habcast", "--auth", "trust", "--encoding", "UTF8", "--no-sync", "db", **user)
-        programs = Path(initdb).parent
 
         def ready():
-            return listening(port) and not os.spawnv(
-                os.P_WAIT, programs / "pg_isready", ["-", "-qh127.0.0.1", f"-p{port}"]
-            )
+            return psycopg.pq.PGconn.ping(f"postgresql://{address}/postgres".encode()) == psycopg.pq.Ping.OK
 
-        command = programs / "postgres", "-D", "db", "-h", "127.0.0.1", "-p", port, "-k", folder
+        command = Path(initdb).with_name("postgres"), "-D", "db", "-h", "127.0.0.1", "-p", port, "-k", folder
         with started(folder, *command, ready=ready, **user) as server:
             with psycopg.connect(f"postgresql://{address}/postgres", autocommit=True) as connection:
                 connection.execute("CREATE DATABASE mlflow")
@@ -49,17 +46,10 @@ def postgres():
 
 
 def test_a_cluster_gives_the_local_result_and_survives_a_workers_death(workspace, postgres, tmp_path, same_hindcasts):
-    for folder in (
-        "build",
-        "reports",
-        ".dvc/cache/runs",
-        ".cache/fits",
-        "mlartifacts",
-        *workspace.glob(".cache/[!cf]*/"),
-    ):
+    for folder in ("build", "reports", ".dvc/cache/runs", "mlartifacts", *workspace.glob(".cache/*/")):
         shutil.rmtree(workspace / folder)
-    shutil.rmtree(workspace / ".cache/fields", ignore_errors=True)
-    (workspace / "mlflow.db").unlink()
+    for file in ("mlflow.db", "dvc.lock"):
+        (workspace / file).unlink()
     dask, web = free_port(), free_port()
     scheduler, tracking = f"tcp://127.0.0.1:{dask}", f"http://127.0.0.1:{web}"
     edit_params(
@@ -98,7 +88,7 @@ def test_a_cluster_gives_the_local_result_and_survives_a_workers_death(workspace
         assert any("habcast.sources.fields" in names for names in client.run(lambda: list(sys.modules)).values())
         assert len(optuna.get_all_study_names(f"{postgres}/optuna")) == 6
         assert MlflowClient(tracking, tracking).get_registered_model("habcast-demo-A").aliases == {"champion": "1"}
-        assert not (workspace / "mlartifacts").exists() and "up to date" in run(workspace, "dvc", "repro")
+        assert not any((workspace / "mlartifacts").iterdir()) and "up to date" in run(workspace, "dvc", "repro")
 
         body = json.loads(run(workspace, "habcast", "request", "--domain", "A"))
         with pytest.MonkeyPatch.context() as patch:

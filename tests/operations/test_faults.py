@@ -48,6 +48,7 @@ def running(stage, root):
 def test_a_kill_at_any_stage_loses_nothing_and_repeats_no_fit(workspace, same_hindcasts):
     for folder in ("build", "reports", ".dvc/cache/runs", ".cache/fits"):
         shutil.rmtree(workspace / folder)
+    (workspace / "dvc.lock").unlink()
     before = stored(workspace)
 
     def fits(scope):

@@ -123,7 +123,7 @@ def test_a_stuck_sensor_is_judged_by_the_past_alone(tmp_path):
 def test_one_swapped_position_is_a_stray_and_another_coast_is_not(tmp_path):
     workspace = small_workspace(tmp_path, quality={"max_bad_share": 0.5})
     write(workspace.data / "reports/a.csv", "date,lat,lon\n2019-08-15,34,127\n2019-08-15,127,34\n2019-08-15,26,-82")
-    assert recent(workspace)[0].sightings.lat.tolist() == [34, 26]
+    assert recent(workspace)[0].sightings.lat.fillna(0).tolist() == [34, 26, 0]
 
 
 def test_a_forecast_sees_nothing_after_its_issue_day(tmp_path):
@@ -145,3 +145,13 @@ def test_a_forecast_goes_on_without_broken_sources(tmp_path):
     assert "data/reports/a.csv" in left_out["reports"]
     assert "No file" in left_out["ocean"]
     assert (daily.reported_through, latest_day(workspace), len(daily.stations)) == (None, None, 11)
+
+
+def test_a_faulty_bloom_sample_stays_as_unplaced_and_does_not_freshen_the_feed(tmp_path):
+    labels = {"kind": "sampled", "species": "Karenia", "threshold_cells_per_litre": 1000}
+    workspace = small_workspace(tmp_path, labels=labels)
+    rows = ["date,lat,lon,count (cells/L)", *["2019-08-05,34.5,127.5,0"] * 30, "2019-08-19,127.5,34.5,5000"]
+    write(workspace.data / "reports/a.csv", "\n".join(rows))
+    daily, _ = recent(workspace, first=2)
+    assert daily.reported_through == pd.Timestamp("2019-08-05")
+    assert daily.sightings.query("bloom")[["row", "confidence"]].to_numpy().tolist() == [[32, 0]]

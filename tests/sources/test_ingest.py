@@ -7,7 +7,7 @@ import pytest
 from habcast.errors import HabcastError
 from habcast.files import read_json
 from habcast.sources import ingest as module
-from habcast.sources.ingest import RECEIPTS, ingest, ingest_source, reported_through, source_files
+from habcast.sources.ingest import RECEIPTS, ingest, ingest_source, source_files
 from habcast.workspace import PACKAGE, Workspace
 from tests.sources.small import buoy, small_workspace, write
 
@@ -81,10 +81,3 @@ def test_workers_give_the_same_result(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "PARALLEL_BYTES", 0)
     ingest(small_workspace(tmp_path / "b", compute={"processes": 2}), tmp_path / "b/in")
     pd.testing.assert_frame_equal(*(pd.read_parquet(tmp_path / run / "in/buoy.parquet") for run in "ab"))
-
-
-def test_a_later_reply_does_not_vouch_for_the_days_before_it():
-    receipts = {"api": {"covers": [["2021-07-01", "2021-10-31"], [], ["20240720", "20240810"]]}}
-    assert reported_through(receipts) == pd.Timestamp("2024-08-10")
-    assert reported_through(receipts, pd.Timestamp("2024-08-01")) == pd.Timestamp("2024-08-01")
-    assert reported_through(receipts, pd.Timestamp("2023-08-01")) == pd.Timestamp("2021-10-31")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ def test_the_paper_recipe_as_a_dvc_experiment(workspace):
     run(workspace, "git", "add", "--all")
     run(workspace, "git", "commit", "--message", "Train")
     run(workspace, "dvc", "exp", "run", "-S", "recipe=paper")
-    assert "mlflow.db" not in run(workspace, "git", "log", "--all", "--name-only")
+    assert not re.search("mlflow.db|mlartifacts", run(workspace, "git", "log", "--all", "--name-only"))
     assert "Total.mean_iu" in run(workspace, "dvc", "metrics", "diff")
     report = (workspace / "reports/report.html").read_text("utf-8")
     assert "96.46" in report and "no bloom" in report and report.count("<img") == 3

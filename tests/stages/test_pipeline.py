@@ -25,7 +25,9 @@ def store(root):
 
 
 def aliases(root, domain):
-    return {name: int(n) for name, n in store(root).get_registered_model(f"habcast-demo-{domain}").aliases.items()}
+    with closing(sqlite3.connect(root / "mlflow.db")) as database:
+        query = "SELECT alias, version FROM registered_model_aliases WHERE name = ?"
+        return dict(database.execute(query, [f"habcast-demo-{domain}"]))
 
 
 def test_a_finished_pipeline(workspace):
@@ -82,6 +84,10 @@ def test_a_lost_store_is_noticed_and_refilled_also_by_mlflow_run(workspace):
     (workspace / "mlflow.db").unlink()
     run(workspace, "mlflow", "run", ".", "--env-manager", "local")
     assert aliases(workspace, "B") == {"champion": 1}
+
+    shutil.rmtree(workspace / "mlartifacts")
+    assert "are gone" in run(workspace, "habcast", "request", "--domain", "B", fails=True)
+    assert repro(workspace) == ["register"] and aliases(workspace, "B") == {"champion": 2}
 
 
 def test_push_and_pull_restore_raw_and_gridded_data(workspace, tmp_path):

@@ -46,6 +46,8 @@ class Params(Block):
         for name in self.domains:
             if not self.grid.region.holds(self.box(name)):
                 raise ValueError(f"domain {name} reaches outside the grid; move its corner or widen the grid")
+        if self.recipe == "paper" and not self.inputs:
+            raise ValueError("the paper recipe needs at least one variable in inputs")
         if unlisted := set(self.forecast.inputs) - set(self.inputs):
             raise ValueError(f"forecast.inputs has {', '.join(sorted(unlisted))}, which inputs does not list")
         if unlisted := set(self.forecast.ahead) - set(self.forecast.inputs):

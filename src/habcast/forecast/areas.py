@@ -12,6 +12,7 @@ from habcast.files import fingerprint
 from habcast.forecast.morning import REPORTS, Morning, Unusable
 from habcast.forecast.words import Text, label, named, position, say
 from habcast.geo.lattice import Box, distance_km
+from habcast.model.samples import design_of
 from habcast.registry.answers import answer
 from habcast.registry.bundle import Bundle
 from habcast.registry.request import MissingInput
@@ -46,7 +47,7 @@ def load_champions(workspace: Workspace) -> dict[str, Champion | Unusable]:
     with open_store(workspace) as client:
         for domain in params.domains:
             try:
-                champions[domain] = _champion(Registered(client, params.study.name, domain), params.grid.region)
+                champions[domain] = _champion(Registered(client, params.study.name, domain), params)
             except Unusable as problem:
                 champions[domain] = problem
             except Exception as error:
@@ -60,22 +61,29 @@ def _broken(error: Exception) -> Unusable:
     return Unusable(reason, f"{error!r}. Try `habcast models rollback`, or `dvc repro`.")
 
 
-def _champion(model: Registered, region: Box) -> Champion:
+def _champion(model: Registered, params: Params) -> Champion:
     if not (version := model.aliases().get(CHAMPION)):
         raise Unusable(Text("No model is in service.", "운영 중인 모델이 없습니다."), "Run `dvc repro`.")
     with model.folder(version) as folder:
         bundle = Bundle(folder)
-        box = bundle.about.box
+        box, design, region = bundle.about.box, bundle.about.design, params.grid.region
         if bundle.about.recipe == "paper":
             raise Unusable(
                 Text("The model in service does not forecast ahead.", "운영 중인 모델은 예보용이 아닙니다."),
                 "It is of the paper recipe. Train with `recipe: forecast`, and promote that version.",
             )
         fitted = region.part(*region.offset(box.south, box.west), *box.shape)
-        if fitted != box or not region.holds(box):
+        matches = {
+            "grid": fitted == box and region.holds(box),
+            "labels.species": bundle.about.species == params.labels.species,
+            "labels.threshold_cells_per_litre": design.threshold == design_of(params).threshold,
+            "inputs": set(design.inputs) <= set(params.inputs),
+        }
+        if changed := [name for name, same in matches.items() if not same]:
             raise Unusable(
-                Text("The model was trained on another grid.", "다른 격자로 학습한 모델입니다."),
-                "Run `dvc repro`, and promote the new version.",
+                Text("The model was trained with other settings.", "다른 설정으로 학습한 모델입니다."),
+                f"{changed[0]} has changed in params.yaml. Run `dvc repro`, and `habcast models promote` if the new "
+                "version is a challenger.",
             )
         with xr.open_dataset(folder / "hindcast.nc", engine="netcdf4") as hindcast:
             return Champion(bundle, hindcast[["warning", "bloom", "observed"]].load())

@@ -35,7 +35,8 @@ def bands(settings: Bulletin) -> list[Band]:
     ]
 
 
-def rate(settings: Bulletin, probability: np.ndarray, in_season: np.ndarray | np.bool) -> np.ndarray:
-    """The model never saw days out of season, so there a small probability is no reason to relax."""
+def rate(settings: Bulletin, probability: np.ndarray, in_season: np.ndarray | np.bool, *, doubted: bool) -> np.ndarray:
+    """A small probability is no reason to relax out of season, or if `doubted`: the model has missed a report."""
     band = np.searchsorted([band.at_least for band in settings.bands], probability, side="right") - 1
-    return np.select([np.isnan(probability), (band == 0) & ~in_season], [UNKNOWN, OUT_OF_SEASON], band)
+    unknown = np.isnan(probability) | (band == 0) & doubted
+    return np.select([unknown, (band == 0) & ~in_season], [UNKNOWN, OUT_OF_SEASON], band)

@@ -70,7 +70,7 @@ def maps(outlook: Outlook, record: dict[str, Any]) -> xr.Dataset:
             "domain": _flags(cell, outlook.owner, "domain that answers", " ".join(["none", *params.domains]), NOBODY),
             "reported": (
                 ("report_time", *cell),
-                reported(params, daily.sightings, box, past, daily.reported_through),
+                reported(params, daily, box, past),
                 {"long_name": "bloom as known at issue; below 1, the confidence of a place name", "units": "1"},
             ),
         },

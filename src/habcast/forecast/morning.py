@@ -9,15 +9,18 @@ import pandas as pd
 from habcast.config.params import Params
 from habcast.errors import HabcastError
 from habcast.forecast.words import Text, say
+from habcast.geo.lattice import Box
 from habcast.model.features import LEADS
 from habcast.model.history import WINDOW
 from habcast.quality.recent import latest_day, recent_daily
 from habcast.registry.bundle import Bundle
 from habcast.registry.request import request_inputs
+from habcast.sources.feeds import DAY, today
 from habcast.sources.forms import Daily
 from habcast.workspace import Workspace
 
 REPORTS = ("sightings", "places")  # the kinds of source that hold bloom records
+SAMPLED_CELLS, SAMPLED_DAYS = 8, 30  # a domain with no sample this near and this recent is unknown
 EARLIEST = pd.Timestamp("1900-01-01")
 
 
@@ -29,17 +32,13 @@ class Unusable(HabcastError):
         self.reason, self.remedy = reason, remedy
 
 
-def today(params: Params) -> pd.Timestamp:
-    return pd.Timestamp.now(params.study.timezone).tz_localize(None).normalize()
-
-
 def issue_day(workspace: Workspace, date: datetime | None) -> pd.Timestamp:
     """Without a date it is today."""
-    params = workspace.params
-    day = pd.Timestamp(date or (_simulated_today(workspace) if params.study.simulated else None) or today(params))
-    if not EARLIEST <= day <= today(params):
+    params, now = workspace.params, today(workspace.params.study.timezone)
+    day = pd.Timestamp(date or (_simulated_today(workspace) if params.study.simulated else None) or now)
+    if not EARLIEST <= day <= now:
         raise HabcastError(
-            f"{day.date()} is not between {EARLIEST.date()} and today, {today(params).date()} in "
+            f"{day.date()} is not between {EARLIEST.date()} and today, {now.date()} in "
             f"{params.study.timezone}. Give the day of issue; the forecast covers the {LEADS[-1]} days after it."
         )
     return day
@@ -72,14 +71,29 @@ class Morning:
     @classmethod
     def gather(cls, workspace: Workspace, date: datetime | None) -> "Morning":
         day = issue_day(workspace, date)
-        first, last = day - pd.Timedelta(days=WINDOW - 1), day + pd.Timedelta(days=LEADS[-1])
-        return cls(workspace.params, day, *recent_daily(workspace, first, day, last))
+        first = day - (WINDOW - 1 + workspace.params.bulletin.max_report_age_days) * DAY
+        return cls(workspace.params, day, *recent_daily(workspace, first, day, day + LEADS[-1] * DAY))
+
+    @property
+    def known_through(self) -> pd.Timestamp:
+        """The day that the models forecast from. Where silence means no bloom, late reports must not look like it."""
+        through = self.daily.reported_through
+        return through if through and self.params.labels.kind == "presence-only" else self.day
 
     def inputs(self, bundle: Bundle) -> dict[str, Any]:
         """The model's request. A feed that is down must not pass for a coast without blooms."""
-        if bundle.about.recipe == "forecast":
-            self._check_reports()
-        return request_inputs(self.params, self.daily, bundle, self.day)
+        if bundle.about.recipe == "paper":
+            return request_inputs(self.params, self.daily, bundle, self.day)
+        self._check_reports()
+        if self.params.labels.kind == "sampled":
+            self._check_samples(bundle.about.box)
+        return request_inputs(self.params, self.daily, bundle, self.known_through)
+
+    def _check_samples(self, box: Box) -> None:
+        recent = self.daily.sightings[self.daily.sightings.date > self.day - SAMPLED_DAYS * DAY]
+        if not box.grown(SAMPLED_CELLS).locate(recent.lat, recent.lon)[2].any():
+            english, korean = "No sample was taken nearby in {days} days.", "최근 {days}일간 인근 채수 자료가 없습니다."
+            raise Unusable(say(english, korean, days=SAMPLED_DAYS), "Add newer samples to data/, or remove the domain.")
 
     def _check_reports(self) -> None:
         for name, problem in self.left_out.items():

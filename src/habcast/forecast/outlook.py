@@ -10,11 +10,12 @@ import pandas as pd
 from habcast.config.params import Params
 from habcast.forecast.areas import Area
 from habcast.forecast.bands import rate
-from habcast.forecast.morning import Morning, today
-from habcast.forecast.reports import records_between
+from habcast.forecast.morning import Morning
+from habcast.forecast.reports import records_between, unplaced_days
 from habcast.geo.coast import Coast
 from habcast.geo.lattice import Box
 from habcast.model.features import LEADS
+from habcast.sources.feeds import today
 
 NOBODY = -1
 
@@ -46,7 +47,10 @@ class Outlook:
             threshold[:, *window] = np.reshape(area.answer.get("warning_threshold", np.nan), (-1, 1, 1))
         land = coast.sea_fraction(box) == 0
         owner[land], probability[:, land] = NOBODY, np.nan
-        replay = morning.day < today(morning.params)
+        # After late reports, each valid day takes a longer lead, and the last ones repeat the longest.
+        leads = np.minimum(np.arange(len(LEADS)) + (morning.day - morning.known_through).days, len(LEADS) - 1)
+        probability, threshold = probability[leads], threshold[leads]
+        replay = morning.day < today(morning.params.study.timezone)
         return cls(morning, coast, areas, replay, box, owner, probability, probability >= threshold)
 
     @property
@@ -83,7 +87,7 @@ class Outlook:
 
     @cached_property
     def band(self) -> np.ndarray:
-        return rate(self.params.bulletin, self.probability, self.in_season[:, None, None])
+        return rate(self.params.bulletin, self.probability, self.in_season[:, None, None], doubted=bool(self.unplaced))
 
     def peak_of(self, probability: np.ndarray) -> np.ndarray:
         """The highest of the first `outlook_days` leads, by which places are ranked and days compared."""
@@ -94,7 +98,8 @@ class Outlook:
         return self.peak_of(self.probability)
 
     def rate_peak(self, peak: np.ndarray) -> np.ndarray:
-        return rate(self.params.bulletin, peak, self.in_season[: self.params.bulletin.outlook_days].all())
+        in_season = self.in_season[: self.params.bulletin.outlook_days].all()
+        return rate(self.params.bulletin, peak, in_season, doubted=bool(self.unplaced))
 
     def highest(self, values: np.ndarray) -> np.ndarray:
         """A map's highest value in each area, NaN if it has none."""
@@ -107,3 +112,8 @@ class Outlook:
         """The records of the last `recent_days` days."""
         first = self.day - pd.Timedelta(days=self.params.bulletin.recent_days - 1)
         return records_between(self.morning.daily.sightings, first, self.day)
+
+    @cached_property
+    def unplaced(self) -> list[pd.Timestamp]:
+        """Recent days with a bloom that could have been anywhere."""
+        return unplaced_days(self.recent)

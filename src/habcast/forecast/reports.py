@@ -6,6 +6,7 @@ import pandas as pd
 from habcast.config.params import Params
 from habcast.geo.lattice import Box
 from habcast.grid.labels import best_records, labels
+from habcast.sources.forms import Daily
 
 
 def records_between(sightings: pd.DataFrame, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
@@ -19,9 +20,7 @@ def unplaced_days(records: pd.DataFrame) -> list[pd.Timestamp]:
     return sorted(set(records.date[records.bloom & (records.confidence == 0)]))
 
 
-def reported(
-    params: Params, sightings: pd.DataFrame, box: Box, days: pd.DatetimeIndex, through: pd.Timestamp | None
-) -> np.ndarray:
+def reported(params: Params, daily: Daily, box: Box, days: pd.DatetimeIndex) -> np.ndarray:
     """As (day, row, column): 1 for a bloom, 0 for none, NaN if unknown. A place name gives its confidence."""
-    bloom, observed = labels(params, records_between(sightings, days[0], days[-1]), box, days, through)
+    bloom, observed = labels(params, records_between(daily.sightings, days[0], days[-1]), box, days, daily.covered)
     return np.where(observed, bloom, np.nan)

@@ -99,6 +99,11 @@ def _problems(outlook: Outlook) -> list[str]:
             domains.setdefault(str(area.problem), []).append(area.domain)
     lines = [f"Unknown in {', '.join(names)}: {problem}" for problem, names in domains.items()]
     unsaid = {name: why for name, why in outlook.morning.left_out.items() if why not in " ".join(lines)}
+    unplaced = outlook.recent[outlook.recent.bloom & (outlook.recent.confidence == 0)].drop_duplicates(["file", "row"])
+    lines += [
+        f"{file}, row {row}: this bloom has no usable position or count. Correct it; `habcast inspect` may say how."
+        for file, row in unplaced[["file", "row"]].tail(10).to_numpy()
+    ]
     return lines + [f"Left out {name}: {why}" for name, why in unsaid.items()]
 
 

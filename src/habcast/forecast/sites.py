@@ -63,6 +63,8 @@ def _status(outlook: Outlook, lat: float, owner: int, band: int, moved: float) -
         return NO_FORECAST, problem.reason
     if band == OUT_OF_SEASON:
         return NO_FORECAST, Text("Out of the model's season.", "모델의 예보 기간이 아닙니다.")
+    if band == UNKNOWN:
+        return NO_FORECAST, Text("A bloom was reported at an unknown place.", "위치 미상의 적조 보고가 있습니다.")
     if moved:
         return OK, say("Nearest sea cell, {km:.1f} km away.", "{km:.1f} km 떨어진 바다 격자 기준.", km=moved)
     return OK, NO_NOTE

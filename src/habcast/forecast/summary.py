@@ -7,7 +7,6 @@ import numpy as np
 
 from habcast.forecast.bands import OUT_OF_SEASON, UNKNOWN, Band
 from habcast.forecast.outlook import Outlook
-from habcast.forecast.reports import unplaced_days
 from habcast.forecast.sites import NO_FORECAST, Site
 from habcast.forecast.words import Text, counted, joined, label, listed, percent, say, span
 
@@ -35,13 +34,21 @@ def cautions(outlook: Outlook) -> Iterator[Caution]:
             say("No forecast for {names}", "{names} 예보 불가", names=which),
             joined([reason, Text("This does not mean that the water is clear.", "적조가 없다는 뜻이 아닙니다.")]),
         )
-    if days := unplaced_days(recent):
+    if days := outlook.unplaced:
         yield Caution(
             Text("Bloom reported at an unknown place", "위치 미상 적조 보고"),
             say(
                 "A report of {day} could not be placed on the map. Near it, the chance may be higher than shown.",
                 "{day} 보고의 위치를 확인하지 못했습니다. 그 주변은 표시된 것보다 가능성이 높을 수 있습니다.",
                 day=days[-1],
+            ),
+        )
+    if (through := outlook.morning.known_through) < outlook.day and outlook.state != "failed":
+        yield Caution(
+            say("Reports up to {day}", "{day}까지의 속보 기준", day=through),
+            Text(
+                "Later reports are not in yet, so this looks further ahead than usual and is less sharp.",
+                "이후 속보가 아직 없어 평소보다 먼 날을 내다본 예보이며 정확도가 낮습니다.",
             ),
         )
     if len(off := outlook.valid[~outlook.in_season]):
@@ -102,7 +109,10 @@ def headline(outlook: Outlook, sites: Sequence[Site], bands: list[Band]) -> Head
     if np.isnan(peaks).all():
         title = Text("No forecast: the chance of red tide is unknown", "예보 불가: 적조 발생 가능성을 알 수 없습니다")
         return Headline(UNKNOWN, title, ADVICE)
-    if (top := int(rated.max())) < 0:
+    if (top := int(rated.max())) < 0 and outlook.unplaced:
+        title = Text("Red tide was reported, but its place is unknown", "적조가 보고되었으나 위치를 알 수 없습니다")
+        return Headline(UNKNOWN, title, ADVICE)
+    if top < 0:
         title = Text(
             "Out of season: no reliable red tide forecast", "예보 기간 외: 신뢰할 수 있는 적조 예보가 없습니다"
         )
@@ -111,12 +121,7 @@ def headline(outlook: Outlook, sites: Sequence[Site], bands: list[Band]) -> Head
     name = bands[top].name
     words = {"band": Text(name.en[0].upper() + name.en[1:], name.ko), "names": names}
     title = say("{band} chance of red tide: {names}", "{names} 적조 발생 가능성 ‘{band}’", **words)
-    if top == 0 and unplaced_days(outlook.recent):
-        top, title = (
-            UNKNOWN,
-            Text("Red tide was reported, but its place is unknown", "적조가 보고되었으나 위치를 알 수 없습니다"),
-        )
-    elif top == 0 and outlook.state == "complete":
+    if top == 0 and outlook.state == "complete":
         title = say(
             "{band} chance of red tide in all forecast areas", "모든 예보 해역 적조 발생 가능성 ‘{band}’", **words
         )
@@ -127,7 +132,9 @@ def headline(outlook: Outlook, sites: Sequence[Site], bands: list[Band]) -> Head
             "일부 해역 적조 가능성 ‘{band}’, 나머지는 알 수 없음",
             **words,
         )
-    details = [say("Up to {p} on {when}.", "{when} 최고 {p}.", p=percent(np.nanmax(peaks)), when=when)]
+    highest = percent(np.nanmax(peaks))
+    english = "Under 1% on {when}." if highest == percent(0) else "Up to {p} on {when}."
+    details = [say(english, "{when} 최고 {p}.", p=highest, when=when)]
     if raised := sum(site.peak_band > 0 for site in sites):
         words = {"sites": counted(raised, "site", "곳"), "band": bands[1].name}
         details.append(say("{sites} at {band} or above.", "‘{band}’ 이상 지점 {sites}.", **words))

@@ -11,13 +11,14 @@ from mlflow.entities import Metric
 from habcast.errors import HabcastError
 from habcast.files import atomic, write_json
 from habcast.forecast.archive import FORMAT, KINDS, REAL_TIME, Archive, Issue, open_archive
-from habcast.forecast.morning import bloom_records, today
+from habcast.forecast.morning import bloom_records
 from habcast.forecast.record import COUNTS, RIVALS, SCORES, TALLIES
 from habcast.forecast.reports import records_between, reported, unplaced_days
 from habcast.model.baselines import persistence
 from habcast.model.features import LEADS
 from habcast.registry.store import experiment, open_store
 from habcast.scoring.scores import Counts, precision_from_counts, warning_scores
+from habcast.sources.feeds import today
 from habcast.sources.forms import Daily
 from habcast.sources.tables.writing import write_csv
 from habcast.workspace import Workspace
@@ -41,7 +42,7 @@ def verify(workspace: Workspace) -> dict[str, Any]:
         if not issues:
             raise HabcastError(f"{archive.root} holds no forecast to score. Run `habcast forecast` first.")
         first, last = issues[0].day + pd.Timedelta(days=LEADS[0]), issues[-1].day + pd.Timedelta(days=LEADS[-1])
-        daily, left_out = bloom_records(workspace, first, min(last, today(workspace.params)))
+        daily, left_out = bloom_records(workspace, first, min(last, today(workspace.params.study.timezone)))
         if left_out:  # its blooms would count as quiet days
             raise HabcastError("\n".join(["Nothing was scored, as bloom records cannot be read.", *left_out.values()]))
         scores, tallies = _score(workspace, issues, daily)
@@ -70,7 +71,7 @@ def _score(workspace: Workspace, issues: list[Issue], daily: Daily) -> tuple[lis
     for issue in issues:
         maps = issue.maps()
         valid, known_then = pd.DatetimeIndex(maps.valid_time.values), maps.reported.values
-        outcomes = reported(workspace.params, daily.sightings, issue.box, valid, daily.reported_through)
+        outcomes = reported(workspace.params, daily, issue.box, valid)
         persisted = persistence(np.nan_to_num(known_then), ~np.isnan(known_then))[-1]
         for n, lead in enumerate(maps.lead.values.tolist()):
             probability = maps.probability.values[n]

@@ -52,7 +52,9 @@ def domain_cube(workspace: Workspace, daily: Daily, domain: str) -> xr.Dataset:
     cube = cube.drop_duplicates("time")
     days = pd.DatetimeIndex(cube.indexes["time"])
     records = daily.sightings[daily.sightings.inferred == daily.sightings.date.dt.year.isin(inferred)]
-    bloom, observed = labels(params, records, box, days, daily.reported_through)
+    bloom, observed = labels(params, records, box, days, daily.covered_by(inferred=False))
+    by_text = days.year.isin(inferred)
+    observed[by_text] = labels(params, records, box, days[by_text], daily.covered_by(inferred=True))[1]
     observed[~days.year.isin(labelled + inferred)] = False
     dims = "time", "lat", "lon"
     return cube.assign(

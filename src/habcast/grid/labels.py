@@ -7,6 +7,7 @@ import pandas as pd
 
 from habcast.config.params import Params
 from habcast.geo.lattice import Box
+from habcast.sources.feeds import Stretch, covers
 
 
 def season_days(params: Params, years: Iterable[int]) -> pd.DatetimeIndex:
@@ -32,12 +33,16 @@ def _chosen(params: Params, years: Iterable[int]) -> list[int]:
 
 
 def best_records(sightings: pd.DataFrame) -> pd.DataFrame:
-    """Place names stand in only on days that no source with positions covers, as both describe the same bulletins."""
-    return sightings[~sightings.inferred | ~sightings.date.isin(sightings.date[~sightings.inferred])]
+    """Both kinds describe the same bulletins, so place names stand in only on days that lack their positions."""
+    given = sightings[~sightings.inferred]
+    blooms = given[given.bloom]
+    positioned = set(given.date) - (set(blooms.date) - set(blooms.date[blooms.lat.notna()]))
+    by_text = sightings.date.isin(set(sightings.date[sightings.inferred]) - positioned)
+    return sightings[sightings.inferred == by_text]
 
 
 def labels(
-    params: Params, sightings: pd.DataFrame, box: Box, days: pd.DatetimeIndex, through: pd.Timestamp | None
+    params: Params, sightings: pd.DataFrame, box: Box, days: pd.DatetimeIndex, covered: Iterable[Stretch]
 ) -> tuple[np.ndarray, np.ndarray]:
     """`bloom` (the confidence; 1 for a given position) and `observed`, as (day, row, column)."""
     day = days.get_indexer(sightings.date)
@@ -46,10 +51,10 @@ def labels(
     at = day[keep], row[keep], column[keep]
     bloom, observed = np.zeros((len(days), *box.shape), "f4"), np.zeros((len(days), *box.shape), bool)
     np.maximum.at(bloom, at, (sightings.bloom * sightings.confidence).to_numpy("f4")[keep])
-    if params.labels.kind == "presence-only" and through is not None:
+    if params.labels.kind == "presence-only":
         # A bloom whose text could not be placed may have been in any cell.
         unplaced = sightings.date[sightings.bloom & (sightings.confidence == 0)]
-        observed[(days <= through) & ~days.isin(unplaced)] = True
+        observed[covers(covered, days) & ~days.isin(unplaced)] = True
     observed[at] = True
     observed[~days.month.isin(params.study.months)] = False
     return bloom, observed

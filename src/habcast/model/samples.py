@@ -81,7 +81,7 @@ def write_samples(
         records = records[records.inferred == (year in inferred)]
         reports, targets = Reports.from_table(records), _targets(params, records)
         for box in _blocks(region):
-            bloom, observed = labels(params, targets, box, valid, daily.reported_through)
+            bloom, observed = labels(params, targets, box, valid, daily.covered_by(inferred=year in inferred))
             observed &= (valid.year == year)[:, None, None] & (coast.sea_fraction(box) > 0)
             if not observed.any():
                 continue

@@ -11,6 +11,7 @@ from habcast.config.tables import StationsSource
 from habcast.files import read_json, write_json
 from habcast.quality.screening import Screened, screen
 from habcast.sources import forms
+from habcast.sources.feeds import Stretch
 from habcast.workspace import Workspace
 
 
@@ -57,12 +58,16 @@ class DailyWriter:
         self.sightings.append(sound)
         return {}
 
-    def finish(self, reported_through: pd.Timestamp | None) -> None:
+    def finish(self, covered: Sequence[Stretch]) -> None:
+        params, sightings = self.workspace.params, _joined(self.sightings, forms.SIGHTINGS, ["date"])
+        if params.labels.kind == "sampled":  # zeros are recorded, so only a sound sample shows that the feed is alive
+            days = sightings.date[params.grid.region.locate(sightings.lat, sightings.lon)[2]]
+            covered = [Stretch(days.min(), days.max(), inferred=False)] if len(days) else []
         self.target.mkdir(parents=True, exist_ok=True)
-        _joined(self.sightings, forms.SIGHTINGS, ["date"]).to_parquet(self.target / "sightings.parquet")
+        sightings.to_parquet(self.target / "sightings.parquet")
         order = ["date", "station", "variable"]
         _joined(self.stations, forms.STATION_DAYS, order).to_parquet(self.target / "stations.parquet")
-        write_json(self.target / "daily.json", {"fields": self.fields, "reported_through": reported_through})
+        write_json(self.target / "daily.json", {"fields": self.fields, "covered": covered})
 
 
 def open_daily(target: Path) -> forms.Daily:
@@ -72,9 +77,9 @@ def open_daily(target: Path) -> forms.Daily:
         from habcast.sources.fields import open_daily_fields
 
         fields += open_daily_fields(target / "fields" / name)
-    through = notes["reported_through"]
+    covered = [Stretch(pd.Timestamp(first), pd.Timestamp(last), kind) for first, last, kind in notes["covered"]]
     sightings, stations = (pd.read_parquet(target / f"{name}.parquet") for name in ("sightings", "stations"))
-    return forms.Daily(sightings, stations, fields, pd.Timestamp(through) if through else None)
+    return forms.Daily(sightings, stations, fields, covered)
 
 
 def station_days(readings: pd.DataFrame, min_quarters: int) -> tuple[pd.DataFrame, dict[str, int]]:

@@ -9,11 +9,11 @@ import pandas as pd
 
 from habcast.errors import HabcastError
 from habcast.quality.daily import DailyWriter, open_daily
+from habcast.sources.feeds import DAY, today
 from habcast.sources.forms import Daily
-from habcast.sources.ingest import Receipt, ingest_source, reported_through, source_files
+from habcast.sources.ingest import Receipt, covered, ingest_source, source_files
 from habcast.workspace import Workspace
 
-DAY = pd.Timedelta(days=1)
 LOOKBACK = 30 * DAY  # to see a sensor that stuck before the first day, as training would
 
 
@@ -43,10 +43,14 @@ def recent_daily(
                     raise HabcastError(refusal)
                 if len(readings):
                     writer.add(readings, screened, issued_by)
+                if "bloom" in readings:  # a faulty report of a bloom is still a reason not to say "low"
+                    strays = readings.loc[screened.strays.index].query("bloom")
+                    unplaced = dict.fromkeys(("lat", "lon", "cells_per_litre"), float("nan"))
+                    writer.sightings.append(strays.assign(**unplaced, confidence=0.0, weight=0.0))
                 receipts[name] = receipt
             except Exception as error:  # a feed can break in any way, and the others must still get through
                 left_out[name] = str(error) if isinstance(error, HabcastError | OSError) else repr(error)
-        writer.finish(reported_through(receipts, issue_day))
+        writer.finish(covered(receipts, issue_day))
         daily = open_daily(writer.target)
         fields = [grid.sel(time=slice(first_day, last_day)).load() for grid in daily.fields]
         for grid in daily.fields:
@@ -57,10 +61,10 @@ def recent_daily(
 def latest_day(workspace: Workspace) -> pd.Timestamp | None:
     """The last day that the readable sightings feeds cover."""
     receipts = {}
-    today = pd.Timestamp.now(workspace.params.study.timezone).tz_localize(None).normalize()
+    now = today(workspace.params.study.timezone)
     with tempfile.TemporaryDirectory() as scratch:
         for name, source in workspace.params.sources.items():
             with suppress(Exception):
                 if source.kind in ("sightings", "places") and (paths := source_files(workspace, name)):
-                    receipts[name] = ingest_source(workspace, name, paths, Path(scratch), (today, today))
-    return reported_through(receipts, today)
+                    receipts[name] = ingest_source(workspace, name, paths, Path(scratch), (now, now))
+    return max((stretch.last for stretch in covered(receipts, now)), default=None)

@@ -12,7 +12,7 @@ from habcast.quality.coverage import coverage, shortfalls
 from habcast.quality.daily import DailyWriter, open_daily
 from habcast.quality.judge import Judge
 from habcast.quality.screening import Screened
-from habcast.sources.ingest import RECEIPTS, Receipt, reported_through
+from habcast.sources.ingest import RECEIPTS, Receipt, covered
 from habcast.sources.tables.writing import write_csv
 from habcast.workspace import Workspace
 
@@ -43,7 +43,7 @@ def validate(workspace: Workspace, ingested: Path, target: Path, report_folder: 
             strays.append(screened.strays)
             tallies.append(screened.tally)
             summary |= {f"{name}_{reason.replace(' ', '_')}": count for reason, count in counts.items()}
-        writer.finish(reported_through(receipts))
+        writer.finish(covered(receipts))
 
         tally = pd.concat(tallies, ignore_index=True)
         verdicts += judge.failures("strays", tally, suites.load(workspace.expectations, "strays"))

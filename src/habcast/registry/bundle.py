@@ -22,6 +22,7 @@ class About(BaseModel):
     recipe: Literal["paper", "forecast"]
     study: str
     domain: str
+    species: str
     simulated: bool
     box: Box
     design: Design

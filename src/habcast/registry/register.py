@@ -24,7 +24,8 @@ def register(workspace: Workspace, client: MlflowClient, folder: Path, run_id: s
     about = About.model_validate(read_json(folder / "bundle/model.json"))
     model = Registered(client, about.study, about.domain)
     about = about.model_copy(update={"name": model.name, "lineage": lineage(workspace), "scores": scores})
-    version = next((found for found in model.versions() if found.tags.get("key") == about.key), None)
+    same = [found for found in model.versions() if found.tags.get("key") == about.key]
+    version = next((found for found in same if model.has_files(str(found.version))), None)
     if version and "settled" in version.tags:
         aliases = [alias for alias, number in model.aliases().items() if number == str(version.version)]
         return f"{model.name} version {version.version} is already registered ({', '.join(aliases) or 'no alias'})."
@@ -33,9 +34,11 @@ def register(workspace: Workspace, client: MlflowClient, folder: Path, run_id: s
     _stamp(client, about, workspace.params.study.credit)
 
     passed, reason = True, "The first version."
-    if (champion := model.aliases().get(CHAMPION)) not in (None, number):
-        with model.folder(str(champion)) as theirs:
-            passed, reason = verdict(*(xr.load_dataset(at / "hindcast.nc") for at in (folder / "bundle", theirs)))
+    if (champion := model.aliases().get(CHAMPION, number)) != number:
+        reason = "The champion's files are gone."
+        if model.has_files(champion):
+            with model.folder(champion) as theirs:
+                passed, reason = verdict(*(xr.load_dataset(at / "hindcast.nc") for at in (folder / "bundle", theirs)))
     tags = {"gate": version.tags.get("gate", reason), "beats_baselines": str(scores["beats_baselines"]).lower()}
     for key, value in tags.items():
         client.set_model_version_tag(model.name, number, key, value)

@@ -10,7 +10,9 @@ from pathlib import Path
 import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
 
+from habcast.errors import HabcastError
 from habcast.files import atomic
 from habcast.workspace import Workspace
 
@@ -24,12 +26,13 @@ def remote_uri(workspace: Workspace) -> str:
 @contextmanager
 def open_store(workspace: Workspace) -> Iterator[MlflowClient]:
     """A client, with the workspace as the working folder and other habcast commands kept waiting."""
-    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # its errors are raised as well
     workspace.cache.mkdir(exist_ok=True)
     database = workspace.root / DATABASE
     with FileLock(workspace.cache / "store.lock"), chdir(workspace.root):
+        Path(ARTIFACTS).mkdir(exist_ok=True)
         if remote_uri(workspace):
-            database.touch()  # DVC expects it of the register stage
+            database.touch()  # DVC expects both of the register stage
         elif not database.exists() or not database.stat().st_size:
             _create(database)
         uri = remote_uri(workspace) or f"sqlite:///{database}"
@@ -38,7 +41,13 @@ def open_store(workspace: Workspace) -> Iterator[MlflowClient]:
             os.environ.pop(name, None)
         mlflow.set_tracking_uri(uri)
         mlflow.set_registry_uri(uri)
-        yield MlflowClient(uri, uri)
+        try:
+            yield MlflowClient(uri, uri)
+        except (MlflowException, sqlite3.Error) as error:
+            raise HabcastError(
+                f"The MLflow store failed: {str(error).splitlines()[0][:300]}\n"
+                "Check that it can be reached and that the disk has room, then run again."
+            ) from error
 
 
 def _create(database: Path) -> None:

@@ -10,6 +10,7 @@ from mlflow import MlflowClient
 from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from habcast.errors import HabcastError
 from habcast.registry.bundle import Bundle
@@ -42,6 +43,10 @@ class Registered:
                 raise
             return {}
 
+    def has_files(self, version: str) -> bool:
+        location = self.client.get_model_version_download_uri(self.name, version)
+        return bool(get_artifact_repository(location).list_artifacts(BUNDLE))
+
     @contextmanager
     def folder(self, version: str) -> Iterator[Path]:
         """The version's bundle: in place if the store is local, else downloaded."""
@@ -49,6 +54,8 @@ class Registered:
         if Path(location).is_dir():
             yield Path(location).resolve() / BUNDLE
             return
+        if not self.has_files(version):
+            raise HabcastError(f"The files of {self.name} version {version} are gone. Run `dvc repro`.")
         with tempfile.TemporaryDirectory() as scratch:
             yield Path(download_artifacts(f"{location}/{BUNDLE}", dst_path=scratch))
 

@@ -81,7 +81,7 @@ def simulate_data(workspace: Workspace) -> None:
 
 
 def _track_data(root: Path) -> None:
-    _run(root, sys.executable, "-m", "dvc", "add", "--quiet", "data")
+    _run(root, sys.executable, "-m", "dvc", "add", "data")
 
 
 def _copy(source: Path, target: Path) -> None:

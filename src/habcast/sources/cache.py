@@ -6,8 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from habcast.config.params import Params
 from habcast.config.tables import SightingsSource, StationsSource
 from habcast.errors import HabcastError
@@ -78,12 +76,8 @@ def fill(batch: Sequence[Entry], params: Params, data: Path) -> None:
                 old.unlink(missing_ok=True)
         with atomic(entry.records) as scratch:
             records.to_parquet(scratch, index=False)
-        write_json(entry.notes, {"counts": {"rows": len(table.cells), **+table.skipped}, "span": span(times)})
-
-
-def span(times: pd.Series) -> list[str]:
-    """The first and last day, or nothing."""
-    return [f"{time:%Y-%m-%d}" for time in (times.min(), times.max())] if len(times) else []
+        span = [f"{time:%Y-%m-%d}" for time in (times.min(), times.max())] if len(times) else []
+        write_json(entry.notes, {"counts": {"rows": len(table.cells), **+table.skipped}, "span": span})
 
 
 @cache

@@ -24,6 +24,8 @@ from dataclasses import dataclass
 import pandas as pd
 import xarray as xr
 
+from habcast.sources.feeds import Stretch
+
 SIGHTINGS = {
     "date": "datetime64[us]",
     "lat": "float64",
@@ -69,5 +71,12 @@ class Daily:
     # Each has our variables on (time, lat, lon) of one source grid, NaN where masked or where a day is too partial.
     # They may be opened lazily. Where several cover a day, the earlier in the list wins.
     fields: Sequence[xr.Dataset]
-    # The last day that the sightings feeds are known to cover, reports or not. None without any feed.
-    reported_through: pd.Timestamp | None
+    covered: Sequence[Stretch]
+
+    @property
+    def reported_through(self) -> pd.Timestamp | None:
+        """The last day that a feed of bloom records covers, reports or not."""
+        return max((stretch.last for stretch in self.covered), default=None)
+
+    def covered_by(self, *, inferred: bool) -> list[Stretch]:
+        return [stretch for stretch in self.covered if stretch.inferred == inferred]

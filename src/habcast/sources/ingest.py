@@ -4,7 +4,6 @@ The folder gets `NAME.parquet` for a table source, `NAME/` for fields, and `sour
 each source that has files.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
@@ -21,11 +20,11 @@ import pyarrow.parquet as pq
 from habcast.errors import HabcastError
 from habcast.files import atomic, read_json, write_json
 from habcast.sources import cache, forms
+from habcast.sources.feeds import Span, Stretch, bulletin_spans, record_spans
 from habcast.sources.stations import READINGS
 from habcast.workspace import Workspace
 
 RECEIPTS = "sources.json"
-REPLY = re.compile(r"redtideList_(\d{8})_(\d{8})\.json")
 # Starting workers costs a few seconds, which reading this much repays.
 PARALLEL_BYTES = 100_000_000
 BATCH_FILES = 8
@@ -37,7 +36,7 @@ Pool = Callable[[int], Executor | None]  # an executor, if so many bytes of work
 class Receipt(TypedDict):
     kind: str
     counts: dict[str, int]  # files, rows, and what was left out by reason
-    covers: list[list[str]]  # the first and last day of each stretch that a sightings feed covers
+    covers: list[Span]  # for a feed of bloom records
 
 
 def ingest(workspace: Workspace, folder: Path, *, period: Period | None = None) -> None:
@@ -108,20 +107,21 @@ def ingest_source(
     return receipt
 
 
-def reported_through(receipts: dict[str, Receipt], until: pd.Timestamp = pd.Timestamp.max) -> pd.Timestamp | None:
-    """The last day up to `until` that a sightings feed covers."""
-    stretches = [map(pd.Timestamp, days) for receipt in receipts.values() for days in receipt["covers"] if days]
-    return max((min(last, until) for first, last in stretches if first <= until), default=None)
+def covered(receipts: dict[str, Receipt], until: pd.Timestamp = pd.Timestamp.max) -> list[Stretch]:
+    """What the feeds of bloom records cover, up to `until`."""
+    return [
+        Stretch(first, min(last, until), receipt["kind"] == "places")
+        for receipt in receipts.values()
+        for first, last in map(pd.to_datetime, receipt["covers"])
+        if first <= min(last, until)
+    ]
 
 
 def _places(workspace: Workspace, name: str, paths: Sequence[Path], receipt: Receipt) -> pd.DataFrame:
     from habcast.sources.places import read_places
 
     records = read_places(workspace, name, paths)
-    # A reply covers the days that were asked for, even if it holds no report.
-    asked = [list(match.groups()) for path in paths if (match := REPLY.fullmatch(path.name))]
-    others = [file for file in records.file.unique() if not REPLY.fullmatch(Path(file).name)]
-    receipt["covers"] = [cache.span(records.date[records.file.isin(others)]), *asked]
+    receipt["covers"] = bulletin_spans(records, paths, workspace.params.study.timezone)
     receipt["counts"]["rows"] = len(records.drop_duplicates(["file", "row"]))
     return records
 
@@ -138,18 +138,18 @@ def _tables(
         list((executor.map if executor else map)(fill, batches))
 
     counts: Counter[str] = Counter()
-    days, parts = [], []
+    parts = []
     for entry in entries:
         notes = read_json(entry.notes)
         counts.update(notes["counts"])
         span = [pd.Timestamp(day) for day in notes["span"]]
-        days += span
         if span and (not period or (span[0] <= period[1] and span[1] >= period[0])):
             parts.append(pq.read_table(entry.records))
     receipt["counts"] |= counts
     stations = receipt["kind"] == "stations"
     if not stations:
-        receipt["covers"] = [cache.span(pd.Series(days))]
+        dates = pa.concat_tables(pq.read_table(entry.records, columns=["date"]) for entry in entries)
+        receipt["covers"] = record_spans(dates.to_pandas().date)
     if not parts:
         return forms.empty(READINGS if stations else forms.SIGHTINGS)
     return pa.concat_tables(parts, promote_options="permissive").to_pandas()

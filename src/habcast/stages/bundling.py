@@ -33,6 +33,7 @@ def write_bundle(
         recipe=params.recipe,
         study=params.study.name,
         domain=domain,
+        species=params.labels.species,
         simulated=params.study.simulated,
         box=params.box(domain),
         design=design,
@@ -61,7 +62,7 @@ def _range(values: xr.DataArray, name: str) -> tuple[float, float]:
 
 def _normal(series: pd.Series) -> np.ndarray:
     """The mean and standard deviation for each day of the year, NaN outside the season."""
-    day = pd.DatetimeIndex(series.index).dayofyear.to_numpy()
+    day = pd.DatetimeIndex(series.index).day_of_year.to_numpy()
     near = [series[np.abs((day - middle + 183) % 366 - 183) <= NORMAL_DAYS] for middle in range(1, 367)]
     return np.array([(values.mean(), values.std()) for values in near], "f4")
 
