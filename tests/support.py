@@ -63,10 +63,13 @@ def started(folder, *command, ready=lambda: True, **options):
             deadline = time.monotonic() + 300
             while not ready():
                 if process.poll() is not None or time.monotonic() > deadline:
-                    log.seek(0)
-                    raise AssertionError(f"{command} did not get ready:\n{log.read()}")
+                    raise AssertionError(f"{command} did not get ready")
                 time.sleep(0.02)
             yield process
+        except Exception as error:
+            log.seek(0)
+            error.add_note(f"{command} wrote:\n{log.read()[-3000:]}")
+            raise
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)

@@ -77,11 +77,10 @@ def test_a_cluster_gives_the_local_result_and_survives_a_workers_death(workspace
         client = stack.enter_context(Client(scheduler, set_as_default=False))
         client.wait_for_workers(2)
 
-        with started(
-            workspace, "dvc", "repro", ready=lambda: any(workspace.glob(".cache/fits/pooled/*/*.npz"))
-        ) as repro:
-            busy = client.processing()
-            assert len(busy) == 2 and all(busy.values())
+        def both_fitting():
+            return any(workspace.glob(".cache/fits/pooled/*/*.npz")) and all(client.processing().values())
+
+        with started(workspace, "dvc", "repro", ready=both_fitting) as repro:
             workers[0].kill()
             assert repro.wait(900) == 0
         same_hindcasts(workspace)

@@ -14,6 +14,7 @@ from habcast.registry.answers import answer
 from habcast.registry.bundle import Bundle
 
 MAX_BYTES = 32 * 2**20
+MAX_BRACKETS = 500_000  # an empty object takes three bytes to send and seventy to hold
 
 
 class Refusal(MlflowException):
@@ -53,6 +54,8 @@ def _guarded(invocations: Callable[..., Any]) -> Callable[..., Any]:
             return invocations(data, content_type, model, input_schema)
         if len(data) > MAX_BYTES:
             raise Refusal(f"The request has {len(data):,} bytes, and the limit is {MAX_BYTES:,}.")
+        if len(data) > MAX_BRACKETS and sum(map(data.count, (b"{", b"["))) > MAX_BRACKETS:
+            raise Refusal(f"The request has over {MAX_BRACKETS:,} objects and arrays.")
         if not (content_type or "").startswith("application/json"):
             raise Refusal("Send JSON, with the header Content-Type: application/json.")
         try:

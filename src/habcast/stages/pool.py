@@ -29,9 +29,10 @@ def pool(workspace: Workspace) -> None:
         jobs = Jobs(executor, workspace.cache / "fits/pooled", sorted((folder / "samples").iterdir()))
         pooled = PooledSearch(jobs, folder / "samples", settings, params.seed)
         identity = jobs.key, settings.model_dump(exclude={"local"}), params.seed
+        # Made one after another, since the first creates Optuna's tables.
+        studies = [Search(f"pooled, {outer.name}", identity, workspace, **pooled.options()) for outer in outers]
 
-        def choose(outer: Outer) -> SearchRecord:
-            search = Search(f"pooled, {outer.name}", identity, workspace, **pooled.options())
+        def choose(outer: Outer, search: Search) -> SearchRecord:
             pooled.run(search, outer, advance)
             pooled.write_ensembles(search, outer, folder)
             if outer.held_out:
@@ -44,7 +45,7 @@ def pool(workspace: Workspace) -> None:
             progress("Pooled search", len(outers) * settings.trials) as advance,
             ThreadPoolExecutor(len(outers)) as threads,
         ):
-            searches = list(threads.map(choose, outers))
+            searches = list(threads.map(choose, outers, studies))
         groups = pooled.contributions(tuple(outer.held_out for outer in outers[:-1]))
     write_json(folder / "pool.json", {"searches": searches, "groups": groups})
     with open_store(workspace) as client:
