@@ -13,6 +13,6 @@ RESULTS = Path(__file__).with_name("results.json")
 if __name__ == "__main__":
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for name in sys.argv[1:] or DEFAULT:
-        measured = {key: round(value, 4) for key, value in import_module(f"benchmarks.{name}").measure().items()}
+        measured = {key: round(float(value), 4) for key, value in import_module(f"benchmarks.{name}").measure().items()}
         write_json(RESULTS, (read_json(RESULTS) if RESULTS.exists() else {}) | measured)
         print(measured, flush=True)

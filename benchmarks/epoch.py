@@ -38,12 +38,10 @@ def measure() -> dict[str, float]:
 
 
 def epoch_seconds(data: Path, layers: int) -> float:
-    from habcast.model.network import paper_network
-    from habcast.model.paper_fits import BATCH_SIZE, RATE, batch
-    from habcast.model.training import Trainer, squared_error
+    from habcast.model.paper_fits import RATE, batch, paper_trainer
 
     train, valid = (batch(load_arrays(data), part) for part in ("train", "validation"))
-    trainer = Trainer(paper_network(train.inputs[0].shape[1:], layers), squared_error, batch_size=BATCH_SIZE)
+    trainer = paper_trainer(train.inputs[0].shape[1:], layers)
     orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(train.target)), (101, 1)), axis=1)
     start = trainer.model.get_weights()
     first, last = (

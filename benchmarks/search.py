@@ -28,6 +28,9 @@ def measure() -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    from habcast import collect_seldom
+
+    collect_seldom()  # as the habcast command does
     from habcast.stages.search import search
     from habcast.workspace import Workspace
 

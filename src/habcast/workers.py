@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 from joblib import cpu_count
 
+from habcast import collect_seldom
 from habcast.config.study import Compute
 from habcast.errors import HabcastError
 
@@ -55,6 +56,7 @@ def workers(compute: Compute, *, prepare: Callable[[], None] | None = None) -> I
 
 
 def _start(parent: int, prepare: Callable[[], None] | None) -> None:
+    collect_seldom()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     if prepare:
         prepare()

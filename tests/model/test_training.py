@@ -5,8 +5,9 @@ import pytest
 @pytest.mark.xdist_group("tensorflow")
 def test_our_loop_and_model_fit_reach_the_same_weights():
     from habcast.model.network import glorot, paper_network
+    from habcast.model.paper_fits import paper_trainer
     from habcast.model.runtime import keras
-    from habcast.model.training import Batch, Trainer, squared_error
+    from habcast.model.training import Batch
 
     random = np.random.default_rng(0)
     x, y = random.normal(size=(70, 6, 7, 4)).astype("f4"), (random.random((70, 6, 7, 1)) < 0.2).astype("f4")
@@ -16,7 +17,7 @@ def test_our_loop_and_model_fit_reach_the_same_weights():
     stock.compile(keras.optimizers.Adam(0.001), "mse")
     histories = [stock.fit(x[o], y[o], batch_size=32, shuffle=False, validation_data=(x, y), verbose=0) for o in orders]
 
-    trainer = Trainer(paper_network(x.shape[1:], 2), squared_error, batch_size=32)
+    trainer = paper_trainer(x.shape[1:], 2)
     for checkpoints in ([4], [1, 3, 4]):  # neither pausing nor an earlier fit may change anything
         *_, curve = trainer.fit(
             batch, batch, start=start, orders=orders, rates=np.full(4, 0.001), checkpoints=checkpoints

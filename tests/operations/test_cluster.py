@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -41,7 +42,7 @@ def postgres():
                 connection.execute("CREATE DATABASE mlflow")
                 connection.execute("CREATE DATABASE optuna")
             yield f"postgresql+psycopg://{address}"
-            server.terminate()
+            server.send_signal(signal.SIGINT)  # without waiting for clients
             server.wait(30)
 
 

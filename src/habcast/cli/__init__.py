@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from habcast import collect_seldom
 from habcast.cli import fetch, forecast, inspect, models, pipeline, workspaces
 from habcast.errors import HabcastError
 
@@ -23,6 +24,7 @@ app.add_typer(pipeline.app, name="stage")
 
 
 def main() -> None:
+    collect_seldom()
     try:
         app()
     except (HabcastError, OSError) as error:

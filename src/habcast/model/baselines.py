@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from habcast.model.ensemble import warning_thresholds
 from habcast.model.features import LEADS
@@ -14,6 +13,8 @@ LOGISTIC_ROWS = 60_000
 
 
 def fit_baselines(fold: Fold) -> Arrays:
+    from sklearn.linear_model import LogisticRegression
+
     index = fold.training_rows()
     index = index[:: 1 + len(index) // LOGISTIC_ROWS]
     rows, truth = fold.pool.samples.where(index), fold.pool.truth(index)

@@ -12,10 +12,18 @@ PAPER_FILTERS = 14
 MAP_CHANNELS, MAP_FILTERS = 3, 8
 
 
-def paper_network(shape: Sequence[int], layers: int) -> keras.Model:
-    """The paper's network on standardised inputs of shape (row, column, input)."""
+class OneFilter(keras.layers.Conv2D):
+    """The same weights and result. oneDNN would pad one filter to sixteen, so summing channels trains faster."""
+
+    def convolution_op(self, inputs: Any, kernel: Any) -> Any:
+        return keras.ops.sum(keras.ops.depthwise_conv(inputs, kernel, padding=self.padding), axis=-1, keepdims=True)
+
+
+def paper_network(shape: Sequence[int], layers: int, *, training: bool = False) -> keras.Model:
+    """The paper's network on standardised inputs of shape (row, column, input). Saved models hold stock layers only."""
     hidden = [keras.layers.Conv2D(PAPER_FILTERS, 3, padding="same", activation="tanh") for _ in range(layers)]
-    return keras.Sequential([keras.Input(shape), *hidden, keras.layers.Conv2D(1, 3, padding="same")])
+    output = (OneFilter if training else keras.layers.Conv2D)(1, 3, padding="same")
+    return keras.Sequential([keras.Input(shape), *hidden, output])
 
 
 def paper_model(network: keras.Model, mean: np.ndarray, spread: np.ndarray) -> keras.Model:

@@ -14,8 +14,8 @@ BATCH_SIZE, RATE = 32, 0.001
 
 
 @cache
-def _trainer(shape: tuple[int, ...], layers: int) -> Trainer:
-    return Trainer(paper_network(shape, layers), squared_error, batch_size=BATCH_SIZE)
+def paper_trainer(shape: tuple[int, ...], layers: int) -> Trainer:
+    return Trainer(paper_network(shape, layers, training=True), squared_error, batch_size=BATCH_SIZE)
 
 
 def batch(arrays: Arrays, part: str) -> Batch:
@@ -28,7 +28,7 @@ def fit(data: Path, layers: int, epochs: list[int], seed: int) -> Arrays:
     """Weights, and validation error and accuracy, at each of `epochs`."""
     arrays, random = load_arrays(data), np.random.default_rng([seed, layers])
     train, valid = batch(arrays, "train"), batch(arrays, "validation")
-    trainer = _trainer(train.inputs[0].shape[1:], layers)
+    trainer = paper_trainer(train.inputs[0].shape[1:], layers)
     start = glorot(trainer.model, random)
     orders = np.stack([random.permutation(len(train.target)) for _ in range(epochs[-1])])
     weights, scores = [], []

@@ -20,4 +20,6 @@ with open(os.devnull, "w") as nowhere:  # noqa: PTH123
         os.dup2(terminal, 2)
         os.close(terminal)
 
+tf.get_logger().setLevel("ERROR")  # it takes each new network for a retracing of the last
+
 __all__ = ["keras", "tf"]

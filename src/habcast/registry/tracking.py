@@ -11,7 +11,7 @@ from habcast.model.studies import SearchRecord
 from habcast.registry.store import experiment
 from habcast.workspace import Workspace
 
-CURVE_POINTS = 60
+CURVE_POINTS = 30
 
 
 def lineage(workspace: Workspace) -> dict[str, str]:
