@@ -111,6 +111,7 @@ def test_changes_list_rises_before_falls():
 
 def test_a_day_with_an_unplaced_bloom_or_no_reports_yet_is_unknown():
     sightings = records((3, 0, False, 1), (2, 0, True, 0.7), (2, 1, True, 0.2), (1, None, True, 0))
+    sightings = pd.concat([sightings, records((1, None, False, 1), (1, 0, True, 0.5))])
     days = pd.date_range(end=DAY + pd.Timedelta(days=1), periods=5, unit="us")
     known = reported(PARAMS, daily(sightings), REGION.part(10, 0, 1, 3), days)[:, 0]
     np.testing.assert_allclose(known, [[1, 0, 0], [0.7, 0.2, 0], [np.nan] * 3, [0, 0, 0], [np.nan] * 3])

@@ -16,11 +16,17 @@ def records_between(sightings: pd.DataFrame, first: pd.Timestamp, last: pd.Times
     return records.assign(confidence=records.confidence.mask(records.bloom & ~records.date.isin(placed), 0))
 
 
+def outcomes_between(sightings: pd.DataFrame, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame:
+    """The records that forecasts are judged by. Place names never judge a day that a feed with positions reports on."""
+    given = sightings.date[~sightings.inferred]
+    return records_between(sightings[~sightings.inferred | ~sightings.date.isin(given)], first, last)
+
+
 def unplaced_days(records: pd.DataFrame) -> list[pd.Timestamp]:
     return sorted(set(records.date[records.bloom & (records.confidence == 0)]))
 
 
 def reported(params: Params, daily: Daily, box: Box, days: pd.DatetimeIndex) -> np.ndarray:
     """As (day, row, column): 1 for a bloom, 0 for none, NaN if unknown. A place name gives its confidence."""
-    bloom, observed = labels(params, records_between(daily.sightings, days[0], days[-1]), box, days, daily.covered)
+    bloom, observed = labels(params, outcomes_between(daily.sightings, days[0], days[-1]), box, days, daily.covered)
     return np.where(observed, bloom, np.nan)

@@ -13,7 +13,7 @@ from habcast.files import atomic, write_json
 from habcast.forecast.archive import FORMAT, KINDS, REAL_TIME, Archive, Issue, open_archive
 from habcast.forecast.morning import bloom_records
 from habcast.forecast.record import COUNTS, RIVALS, SCORES, TALLIES
-from habcast.forecast.reports import records_between, reported, unplaced_days
+from habcast.forecast.reports import outcomes_between, reported, unplaced_days
 from habcast.model.baselines import persistence
 from habcast.model.features import LEADS
 from habcast.registry.store import experiment, open_store
@@ -46,7 +46,7 @@ def verify(workspace: Workspace) -> dict[str, Any]:
         if left_out:  # its blooms would count as quiet days
             raise HabcastError("\n".join(["Nothing was scored, as bloom records cannot be read.", *left_out.values()]))
         scores, tallies = _score(workspace, issues, daily)
-        records, through = records_between(daily.sightings, first, last), daily.reported_through
+        records, through = outcomes_between(daily.sightings, first, last), daily.reported_through
         forecast_days = {issue.day + pd.Timedelta(days=lead) for issue in issues for lead in LEADS}
         result = {
             "format": FORMAT,
