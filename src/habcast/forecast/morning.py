@@ -100,7 +100,7 @@ class Morning:
             if self.params.sources[name].kind in REPORTS:
                 english, korean = "The bloom records of {name} cannot be used.", "적조 자료({name})를 쓸 수 없습니다."
                 raise Unusable(say(english, korean, name=name), problem)
-        remedy = "Add newer files to data/, or run `habcast fetch`."
+        remedy = "Add newer files to data/, or run `habcast fetch --date today`."
         if (through := self.daily.reported_through) is None:
             raise Unusable(Text("No bloom records reach this day.", "이 날짜의 적조 자료가 없습니다."), remedy)
         if (self.day - through).days > self.params.bulletin.max_report_age_days:

@@ -10,13 +10,14 @@ from urllib.parse import quote
 
 from habcast.config.fetch import Nifs
 from habcast.config.params import Params
+from habcast.errors import HabcastError
 from habcast.sources.download.client import Absent, Client, Outage, Refused
 from habcast.sources.download.jobs import Cost, Job
 from habcast.sources.download.periods import DAY, Period
+from habcast.sources.places.nifs import MAX_BYTES, parse_reply
 
 KEY = "NIFS_API_KEY"
 RECENT_DAYS = 30
-MAX_BYTES = 20_000_000
 
 
 def api_key() -> str:
@@ -60,10 +61,9 @@ def _checked(raw: bytes) -> str:
             raise Refused(f"NIFS result code 02, which probably means a bad key; check {KEY}")
         if code != "00":
             raise Outage(f"NIFS result code {int(code) % 100:02}")
-        items = reply["body"].get("item") or []
-        if all(item["day_report"] for item in ([items] if isinstance(items, dict) else items)):
+        if all(row["day_report"] for row in parse_reply(raw, "the reply")):
             return json.dumps(reply, ensure_ascii=False)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except (HabcastError, ValueError, KeyError, TypeError, RecursionError):
         pass
     raise Outage("the reply is not a list of bulletins")
 
