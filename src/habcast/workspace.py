@@ -6,7 +6,7 @@ from pathlib import Path
 
 from habcast.config.params import Params, load_params
 from habcast.errors import HabcastError
-from habcast.geo.coast import Coast, load_coast
+from habcast.grid.coast import Coast, load_coast
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the workspace files inside the package; a checkout has them at its root.

@@ -7,7 +7,7 @@ import pytest
 from habcast.config.params import Params, load_params
 from habcast.demo import simulate
 from habcast.errors import HabcastError
-from habcast.geo.coast import SAMPLES, Coast
+from habcast.grid.coast import SAMPLES, Coast
 from habcast.sources.fields import read_fields
 from habcast.variables import GFS, HYCOM
 from habcast.workspace import TEMPLATE, Workspace

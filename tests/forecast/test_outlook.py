@@ -17,7 +17,7 @@ from habcast.forecast.morning import Morning, Unusable
 from habcast.forecast.outlook import Outlook
 from habcast.forecast.reports import reported
 from habcast.forecast.words import KOREAN_LABELS, Text, percent
-from habcast.geo.coast import MARGIN, SAMPLES, Coast
+from habcast.grid.coast import MARGIN, SAMPLES, Coast
 from habcast.sources import forms
 from habcast.sources.feeds import Stretch
 from habcast.variables import VARIABLES

@@ -5,7 +5,7 @@ import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.grid.regrid import fill_from_past, from_fields, from_stations, interpolate
 
 BOX = Box(34.2, 127.2, 0.03, 0.03, 8, 9)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.model.features import FORCING_DAYS, MARGIN, Design, features
 from habcast.model.history import WINDOW, Reports
 from habcast.model.scaling import Scaler, taper

@@ -6,7 +6,7 @@ import pytest
 from habcast.config.study import Labels
 from habcast.config.tables import StationsSource
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.sightings import read_sightings
 from habcast.sources.sites import read_sites
 from habcast.sources.species import is_species

@@ -13,7 +13,7 @@ from habcast.config.recipes import Domain, Forecast, Paper
 from habcast.config.sources import Source
 from habcast.config.study import Compute, Grid, Labels, Quality, Study
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 
 
 class Params(Block):

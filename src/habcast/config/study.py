@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import Field, field_validator, model_validator
 
 from habcast.config.base import Block, Latitude, Longitude, Name
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 
 MAX_CELLS = 250_000
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter
 
 from habcast.demo.world import World
-from habcast.geo.lattice import KM_PER_DEGREE, Box
+from habcast.grid.lattice import KM_PER_DEGREE, Box
 
 STARTS = 0.0017  # patches per sea cell on a wholly favourable day
 SURVEYED_IN_BLOOM, SURVEYED_WHEN_QUIET, SEEN = 0.9, 0.4, 0.88

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from habcast.demo.world import World
-from habcast.geo.coast import Coast
-from habcast.geo.lattice import Box
+from habcast.grid.coast import Coast
+from habcast.grid.lattice import Box
 from habcast.sources.fields.grib import FIELDS, GribField
 
 GFS_DEGREES, HYCOM_DEGREES = 0.5, 0.08

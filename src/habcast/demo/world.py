@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter
 
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 
 SPELL_DAYS = 31
 

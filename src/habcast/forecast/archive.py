@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from habcast.errors import HabcastError
 from habcast.files import PARTIAL, atomic, read_json
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.workspace import Workspace
 
 FORMAT = 1  # of the layout, issue.json, forecast.nc and verification/. A new one must still open the old.

@@ -11,7 +11,7 @@ from habcast.errors import HabcastError
 from habcast.files import fingerprint
 from habcast.forecast.morning import REPORTS, Morning, Unusable
 from habcast.forecast.words import Text, label, named, position, say
-from habcast.geo.lattice import Box, distance_km
+from habcast.grid.lattice import Box, distance_km
 from habcast.model.samples import design_of
 from habcast.registry.answers import answer
 from habcast.registry.bundle import Bundle

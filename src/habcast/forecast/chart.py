@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import uniform_filter
 
 from habcast.forecast.outlook import NOBODY, Outlook
-from habcast.geo.coast import SAMPLES, Coast
-from habcast.geo.lattice import KM_PER_DEGREE, Box, distance_km
+from habcast.grid.coast import SAMPLES, Coast
+from habcast.grid.lattice import KM_PER_DEGREE, Box, distance_km
 
 CELL = 40  # a cell's height in the SVG's units
 BORDER = 3  # cells around the domains

@@ -9,7 +9,7 @@ import pandas as pd
 from habcast.config.params import Params
 from habcast.errors import HabcastError
 from habcast.forecast.words import Text, say
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.model.features import LEADS
 from habcast.model.history import WINDOW
 from habcast.quality.recent import latest_day, recent_daily

@@ -12,8 +12,8 @@ from habcast.forecast.areas import Area
 from habcast.forecast.bands import rate
 from habcast.forecast.morning import Morning
 from habcast.forecast.reports import records_between, unplaced_days
-from habcast.geo.coast import Coast
-from habcast.geo.lattice import Box
+from habcast.grid.coast import Coast
+from habcast.grid.lattice import Box
 from habcast.model.features import LEADS
 from habcast.sources.feeds import today
 

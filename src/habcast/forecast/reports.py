@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from habcast.config.params import Params
-from habcast.geo.lattice import Box
 from habcast.grid.labels import best_records, labels
+from habcast.grid.lattice import Box
 from habcast.sources.forms import Daily
 
 

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 from habcast.forecast.bands import OUT_OF_SEASON, UNKNOWN, Band
 from habcast.forecast.outlook import NOBODY, Outlook
 from habcast.forecast.words import Text, say
-from habcast.geo.coast import Coast
-from habcast.geo.lattice import KM_PER_DEGREE
+from habcast.grid.coast import Coast
+from habcast.grid.lattice import KM_PER_DEGREE
 from habcast.model.features import LEADS
 
 OK, NO_FORECAST, NOT_COVERED = "ok", "unknown", "not covered"

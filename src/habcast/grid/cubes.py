@@ -9,8 +9,8 @@ import xarray as xr
 
 from habcast.config.params import Params
 from habcast.files import atomic
-from habcast.geo.lattice import Box
 from habcast.grid.labels import inferred_seasons, labelled_seasons, labels, season_days
+from habcast.grid.lattice import Box
 from habcast.grid.regrid import fill_from_past, from_fields, from_stations
 from habcast.sources.forms import Daily
 from habcast.variables import VARIABLES

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from habcast.config.params import Params
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.feeds import Stretch, covers
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 from scipy.sparse import csr_array
 
-from habcast.geo.lattice import KM_PER_DEGREE, Box, distance_km
+from habcast.grid.lattice import KM_PER_DEGREE, Box, distance_km
 
 
 def from_fields(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.inspection.report import NOTHING, Report, Setting, rounded
 from habcast.sources.fields import is_gridded, read_fields, summarise
 from habcast.variables import VARIABLES

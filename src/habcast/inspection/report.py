@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 
 from habcast.config.sources import Source
 from habcast.config.study import Quality
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.quality.screening import describe, screen
 from habcast.workspace import TEMPLATE, Workspace
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.model.history import History, Reports
 
 LEADS = tuple(range(1, 8))

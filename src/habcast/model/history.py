@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 
 WINDOW = 60  # days of reports that a forecast can see, the issue day included
 REACH = 20  # cells beyond a box from which reports still count

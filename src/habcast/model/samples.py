@@ -11,10 +11,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from habcast.config.params import Params
 from habcast.files import atomic, write_json
-from habcast.geo.coast import Coast
-from habcast.geo.lattice import Box
+from habcast.grid.coast import Coast
 from habcast.grid.cubes import gridded
 from habcast.grid.labels import labels, season_days
+from habcast.grid.lattice import Box
 from habcast.model.features import LEADS, MARGIN, Design, Features, features
 from habcast.model.history import WINDOW, Reports, day_numbers
 from habcast.sources.forms import Daily

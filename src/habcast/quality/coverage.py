@@ -5,7 +5,7 @@ import pandas as pd
 
 from habcast.config.params import Params
 from habcast.errors import HabcastError
-from habcast.geo.lattice import distance_km
+from habcast.grid.lattice import distance_km
 from habcast.sources.forms import Daily
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.quality import suites
 from habcast.sources.positions import swapped
 from habcast.variables import VARIABLES

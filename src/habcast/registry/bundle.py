@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from habcast.errors import HabcastError
 from habcast.files import read_json
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.model.features import Design
 
 FORMAT = 1

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path as Outline
 
-from habcast.geo.coast import Coast
-from habcast.geo.lattice import Box
+from habcast.grid.coast import Coast
+from habcast.grid.lattice import Box
 
 SEA, LAND, SHORE = "#eef4f8", "#dcd7cb", "#8d8778"
 COLOURS = ("#b5361c", "#8a8a8a", "#0072b2", "#009e73", "#e69f00")  # distinct to colour-blind readers

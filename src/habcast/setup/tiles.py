@@ -6,7 +6,7 @@ from ruamel.yaml.comments import CommentedMap
 from habcast.config.params import load_params
 from habcast.errors import HabcastError
 from habcast.files import atomic
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.setup.create import round_trip
 from habcast.workspace import Workspace
 

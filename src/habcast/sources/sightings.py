@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from habcast.config.study import Labels
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.forms import SIGHTINGS
 from habcast.sources.positions import read_positions, refuse_misplaced
 from habcast.sources.species import is_species

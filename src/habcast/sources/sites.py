@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.positions import read_positions, swapped
 from habcast.sources.tables import read_table
 

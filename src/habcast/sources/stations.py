@@ -8,7 +8,7 @@ import pandas as pd
 
 from habcast.config.tables import Layout, StationsSource
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources import forms, units
 from habcast.sources.positions import read_positions, refuse_misplaced
 from habcast.sources.tables import Table, UnitError, read_table

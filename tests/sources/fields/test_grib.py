@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.fields import read_fields
 from habcast.sources.fields.grib import messages
 from tests.sources.fields.made import AIR, LAT, LON, SUN, grib, message

@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.fields import read_fields
 from tests.sources.fields.made import AIR, LAT, LON, SEA, SUN, cube, netcdf
 

@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.fields import is_gridded, read_fields, summarise
 from tests.sources.fields.made import SEA, means, workspace
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from habcast.config.params import Params
-from habcast.geo.coast import MARGIN, SAMPLES, Coast
+from habcast.grid.coast import MARGIN, SAMPLES, Coast
 from habcast.workspace import Workspace
 
 NAMES = """name,kind,province,county,lat,lon,radius_km,to_lat,to_lon

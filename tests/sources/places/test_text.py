@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.places.gazetteer import Place, load_places
 from habcast.sources.places.parse import MAX_CHARACTERS, terms
 from habcast.sources.places.placer import Placer

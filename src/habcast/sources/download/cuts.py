@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.download.client import Refused
 from habcast.sources.download.jobs import Area
 from habcast.sources.fields import grib

@@ -13,7 +13,7 @@ import xarray as xr
 from habcast.config.fetch import HycomArchive
 from habcast.config.params import Params
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.download.client import Absent, Client, Outage
 from habcast.sources.download.jobs import Area, Cost, Job, unreadable
 from habcast.sources.download.periods import DAY, HOUR, Period, windows

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from habcast.errors import HabcastError
 from habcast.files import atomic, fingerprint, read_json, write_json
-from habcast.geo.lattice import KM_PER_DEGREE, Box
+from habcast.grid.lattice import KM_PER_DEGREE, Box
 from habcast.sources.fields.blocks import NAMES, Block, Span, read_blocks
 from habcast.sources.fields.grib import FIELDS
 from habcast.sources.fields.reader import reading

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.fields.blocks import BLOCK_VALUES, NAMES, ROW, Block, Cut, Span, check_size, cut
 
 

@@ -13,7 +13,7 @@ import netCDF4
 import numpy as np
 
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.fields.blocks import BLOCK_VALUES, NAMES, ROW, Block, Span, cut, overlaps
 from habcast.sources.fields.cf import Axes
 from habcast.sources.fields.names import Meaning, recognise

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from habcast.errors import HabcastError
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.fields import grib, netcdf
 from habcast.sources.fields.blocks import NAMES, ROW, Block
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 ROW = ["date", "bloom", "cells_per_litre", "row", "text"]
 PLACEMENT = ["status", "detail", "cells", "weights", "county_cells", "names", "unknown"]  # see placer.Placement
-CODE = ("sources/places/*.*", "sources/tables/*.py", "sources/s[ip]*.py", "geo/*.py")
+CODE = ("sources/places/*.*", "sources/tables/*.py", "sources/s[ip]*.py", "grid/[cl][oa]*.py")
 
 
 def settings(workspace: Workspace, name: str) -> PlacesSource:

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from habcast.errors import HabcastError
 from habcast.files import read_json
-from habcast.geo.lattice import KM_PER_DEGREE, Box
+from habcast.grid.lattice import KM_PER_DEGREE, Box
 from habcast.sources.places.parse import normalise
 from habcast.sources.tables import read_table
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from habcast.geo.coast import Coast
-from habcast.geo.lattice import Box
+from habcast.grid.coast import Coast
+from habcast.grid.lattice import Box
 from habcast.sources.places.footprints import NOWHERE, Footprints
 from habcast.sources.places.gazetteer import COUNTY, Place, touches
 from habcast.sources.places.resolve import Mention, Resolver

@@ -9,7 +9,7 @@ from functools import cache
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 from habcast.sources.places.gazetteer import COUNTY, LAYERS, TOWNSHIP, Place, apart_km, stem, touches
 from habcast.sources.places.parse import LONGEST_NAME, MAX_CHARACTERS, Joint, qualifier, terms
 

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from habcast.geo.coast import SAMPLES, Coast
-from habcast.geo.lattice import KM_PER_DEGREE, Box
+from habcast.grid.coast import SAMPLES, Coast
+from habcast.grid.lattice import KM_PER_DEGREE, Box
 
 BLOCK = 2  # a node is this many points of the coast's raster each way: few enough to be connected among themselves
 OPEN_KM = 8  # water this far from any land is the open sea

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from habcast.files import atomic, fingerprint
-from habcast.geo.lattice import Box
+from habcast.grid.lattice import Box
 
 SAMPLES = 8  # points per cell, each way
 MARGIN = 8  # cells beyond the study's grid

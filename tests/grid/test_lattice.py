@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from habcast.geo.lattice import Box, distance_km
+from habcast.grid.lattice import Box, distance_km
 
 BOX = Box(34.0193, 126.4203, 0.027, 0.033, 46, 88)
 

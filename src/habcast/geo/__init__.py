@@ -1,1 +1,0 @@
-"""The lattice of cells and the coastline."""
