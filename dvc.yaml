@@ -2,7 +2,7 @@ stages:
   ingest:
     cmd: habcast stage ingest
     deps: [data]
-    params: [study, grid, labels, inputs, sources]
+    params: [format, study, grid, labels, inputs, sources]
     outs: [build/ingested]
 
   validate:
@@ -29,9 +29,15 @@ stages:
     params: [recipe, seed]
     outs: [build/split.json]
 
+  region:
+    cmd: habcast stage region
+    deps: [build/daily]
+    params: [study, grid, labels, recipe, forecast]
+    outs: [build/region]
+
   pool:
     cmd: habcast stage pool
-    deps: [build/daily]
+    deps: [build/region, build/daily]
     params: [study, grid, labels, recipe, seed, forecast]
     outs: [build/pool]
 
@@ -45,9 +51,15 @@ stages:
 
   evaluate:
     cmd: habcast stage evaluate
-    deps: [build/models, build/cubes, build/pool, build/ingested]
+    deps: [build/models, build/cubes, build/pool, build/daily]
     params: [study, domains]
-    outs: [reports/report.html, reports/hindcasts.parquet, reports/domains.json, reports/places.json, reports/plots]
+    outs:
+      - reports/report.html
+      - reports/hindcasts.parquet
+      - reports/scores.json
+      - reports/domains.json
+      - reports/places.json
+      - reports/plots
     metrics: [reports/metrics.json]
 
   # The store is an output, so that losing it makes this stage out of date. DVC never deletes or restores it.

@@ -1,10 +1,10 @@
-format: 1
+format: 2
 
 study:
   name: demo
   title: South Sea of Korea, simulated
   timezone: Asia/Seoul
-  months: [8, 9]
+  months: [8, 9]  # a season may cross New Year, and then goes by the year in which it starts
   years: []  # seasons to use; empty means every season that has labels
   simulated: true
   credit: Simulated by habcast.

@@ -1,7 +1,14 @@
 """Red tide forecasts from bloom records, weather and ocean data."""
 
-import gc
 import os
+from typing import TYPE_CHECKING, Any
+
+from habcast.errors import HabcastError
+
+if TYPE_CHECKING:
+    from habcast.api import open_workspace
+
+__all__ = ["HabcastError", "open_workspace"]
 
 # These libraries read their switches at import, so they are set before anything else loads.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -10,6 +17,10 @@ os.environ.setdefault("DVC_NO_ANALYTICS", "1")
 os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
 
 
-def collect_seldom() -> None:
-    """For our own processes: imports make millions of lasting objects, which the collector would keep rescanning."""
-    gc.set_threshold(200_000)
+def __getattr__(name: str) -> Any:
+    """The Python API loads when it is first used, so that the command and the served model start without it."""
+    if name != "open_workspace":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from habcast.api import open_workspace
+
+    return open_workspace

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 
 from joblib import cpu_count
 
-from habcast import collect_seldom
 from habcast.config.study import Compute
 from habcast.errors import HabcastError
+from habcast.garbage import collect_seldom
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 

@@ -5,12 +5,20 @@ from functools import cached_property
 from pathlib import Path
 
 from habcast.config.params import Params, load_params
-from habcast.errors import HabcastError
+from habcast.errors import NoWorkspace
 from habcast.grid.coast import Coast, load_coast
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the workspace files inside the package; a checkout has them at its root.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
+
+
+def find_root(start: Path | None = None) -> Path:
+    start = (start or Path.cwd()).resolve()
+    for folder in (start, *start.parents) if start.exists() else ():
+        if (folder / "params.yaml").is_file():
+            return folder
+    raise NoWorkspace(f"{start} is not in a workspace: no params.yaml. Make one with `habcast init`.")
 
 
 @dataclass(frozen=True)
@@ -21,11 +29,12 @@ class Workspace:
     @classmethod
     def open(cls, start: Path | None = None) -> "Workspace":
         """The workspace that holds `start`, or the current folder."""
-        start = (start or Path.cwd()).resolve()
-        for folder in (start, *start.parents):
-            if (folder / "params.yaml").is_file():
-                return cls(folder, load_params(folder / "params.yaml"))
-        raise HabcastError(f"{start} is not in a workspace: no params.yaml. Make one with `habcast init`.")
+        root = find_root(start)
+        return cls(root, load_params(root / "params.yaml"))
+
+    def label(self, path: Path) -> str:
+        """A file's name in messages and records."""
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
 
     @property
     def data(self) -> Path:
@@ -41,15 +50,30 @@ class Workspace:
         return self.root / "build"
 
     @property
-    def daily(self) -> Path:
+    def ingested(self) -> Path:
+        return self.build / "ingested"
+
+    @property
+    def checked(self) -> Path:
         return self.build / "daily"
+
+    @property
+    def region(self) -> Path:
+        """The cubes of the whole grid, one for each season."""
+        return self.build / "region"
 
     @property
     def pool(self) -> Path:
         return self.build / "pool"
 
+    def region_cube(self, year: int) -> Path:
+        return self.region / f"{year}.nc"
+
     def cube(self, domain: str) -> Path:
         return self.build / "cubes" / f"{domain}.nc"
+
+    def hindcast(self, domain: str) -> Path:
+        return self.model(domain) / "bundle/hindcast.nc"
 
     def model(self, domain: str) -> Path:
         return self.build / "models" / domain

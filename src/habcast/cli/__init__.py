@@ -1,12 +1,13 @@
 """The `habcast` command. Commands import their work when called, so that `--help` is instant."""
 
+import os
 import sys
 
 import typer
 
-from habcast import collect_seldom
 from habcast.cli import fetch, forecast, inspect, models, pipeline, workspaces
 from habcast.errors import HabcastError
+from habcast.garbage import collect_seldom
 
 app = typer.Typer(
     help="Red tide forecasts from bloom records, weather and ocean data.",
@@ -15,7 +16,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (workspaces.init, workspaces.simulate, workspaces.tile, fetch.fetch, inspect.inspect, models.request):
+for command in (
+    workspaces.init,
+    workspaces.upgrade,
+    workspaces.simulate,
+    workspaces.tile,
+    fetch.fetch,
+    inspect.inspect,
+    models.request,
+):
     app.command()(command)
 app.command()(forecast.forecast)
 app.command()(forecast.verify)
@@ -25,6 +34,7 @@ app.add_typer(pipeline.app, name="stage")
 
 def main() -> None:
     collect_seldom()
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")  # its errors are raised as well
     try:
         app()
     except (HabcastError, OSError) as error:

@@ -26,11 +26,11 @@ def forecast(
     # Searching the libraries' objects for garbage, as they load and again at exit, took a quarter of the time.
     gc.set_threshold(300_000)
     atexit.register(gc.freeze)
-    from habcast.forecast.run import run
+    from habcast.bulletin.publish import issue_forecasts
     from habcast.workspace import Workspace
 
     states = set()
-    for issued in run(Workspace.open(), date, through, sites):
+    for issued in issue_forecasts(Workspace.open(), date, through, sites):
         states.add(issued.state)
         for problem in issued.problems:
             print(problem, file=sys.stderr, flush=True)
@@ -41,8 +41,8 @@ def forecast(
 
 def verify() -> None:
     """Score past forecasts against the reports that have arrived since, and log the scores to MLflow."""
-    from habcast.forecast.verify import METRICS, verify
-    from habcast.scoring.scores import shown
+    from habcast.daily.verify import METRICS, verify
+    from habcast.scoring.cases import shown
     from habcast.workspace import Workspace
 
     workspace = Workspace.open()
@@ -60,5 +60,5 @@ def verify() -> None:
     if days := result["days_judged_by_place_names"]:
         print(f"Days whose blooms are estimated from place names: {len(days)}.")
     if days := result["days_with_unplaced_blooms"]:
-        print(f"Days left out, as a bloom was reported without a place: {len(days)}.")
+        print(f"Days with a possible bloom that could not be placed or read: {len(days)}.")
     print(workspace.root / "forecasts/verification/scores.json")

@@ -14,14 +14,14 @@ RESTART = "Restart any running server to serve it."
 @app.command("list")
 def list_models() -> None:
     """Every version of each domain's model, with what the gate said."""
-    from habcast.registry.store import open_store
-    from habcast.registry.versions import Registered
+    from habcast.tracking.store import read_store
+    from habcast.tracking.versions import Registered
     from habcast.workspace import Workspace
 
     workspace = Workspace.open()
-    with open_store(workspace) as client:
+    with read_store(workspace) as client:
         for domain in workspace.params.domains:
-            model = Registered(client, workspace.params.study.name, domain)
+            model = Registered(client, workspace, domain)
             aliases = {number: alias for alias, number in model.aliases().items()}
             print(model.name + " (simulated data)" * workspace.params.study.simulated)
             for version in model.versions():
@@ -37,18 +37,20 @@ def promote(
     domain: Domain, version: Annotated[int | None, typer.Option(help="By default, the challenger.")] = None
 ) -> None:
     """Make a version the champion, whatever the gate said."""
-    from habcast.registry.versions import registered
+    from habcast.tracking.versions import registered
+    from habcast.workspace import Workspace
 
-    with registered(domain) as model:
+    with registered(Workspace.open(), domain) as model:
         print(f"{model.name} version {model.promote(None if version is None else str(version))} is champion. {RESTART}")
 
 
 @app.command()
 def rollback(domain: Domain) -> None:
     """Give the champion alias back to the version that held it before."""
-    from habcast.registry.versions import registered
+    from habcast.tracking.versions import registered
+    from habcast.workspace import Workspace
 
-    with registered(domain) as model:
+    with registered(Workspace.open(), domain) as model:
         print(f"{model.name} version {model.rollback()} is champion. {RESTART}")
 
 
@@ -57,10 +59,16 @@ def request(
     date: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="By default, as for `forecast`.")] = None,
 ) -> None:
     """Print a body for the champion's /invocations."""
-    from habcast.forecast.morning import Morning
-    from habcast.registry.versions import registered
+    from habcast.daily.champions import rules_in_force
+    from habcast.daily.morning import mornings
+    from habcast.tracking.versions import registered
     from habcast.workspace import Workspace
 
-    with registered(domain) as model:
-        bundle = model.champion()
-    print(json.dumps({"inputs": Morning.gather(Workspace.open(), date).inputs(bundle)}, separators=(",", ":")))
+    workspace = Workspace.open()
+    with registered(workspace, domain) as versions:
+        model = versions.champion()
+    (morning,) = mornings(workspace, date)
+    for note in morning.notes:
+        typer.echo(note, err=True)
+    inputs = model.request(morning.observations, morning.day, rules_in_force(model.about, workspace.params))
+    print(json.dumps({"inputs": inputs}, separators=(",", ":")))

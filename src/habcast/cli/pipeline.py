@@ -53,37 +53,41 @@ def grid(domain: str) -> None:
 
 
 @app.command()
-def split() -> None:
-    """Choose the paper recipe's training, validation and test days."""
+def region() -> None:
+    """Write the whole grid's cubes, which the pooled model is trained on."""
     from habcast.stages import data
 
     with alone() as workspace:
-        data.split(workspace)
+        data.region(workspace)
+
+
+@app.command()
+def split() -> None:
+    """Choose the paper recipe's training, validation and test days."""
+    from habcast.stages import training
+
+    with alone() as workspace:
+        training.split(workspace)
 
 
 @app.command()
 def pool() -> None:
     """Search the forecast recipe's pooled model."""
-    from habcast.files import write_json
+    from habcast.stages import training
 
     with alone() as workspace:
-        if workspace.params.recipe == "paper":
-            write_json(workspace.pool / "pool.json", {})
-            return
-        from habcast.stages import pool
-
-        pool.pool(workspace)
+        training.pool(workspace)
 
 
 @app.command()
 def search(domains: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None) -> None:
     """Search and test the domains' models."""
-    from habcast.stages import search
+    from habcast.stages import training
 
     with alone() as workspace:
         for domain in domains or ():
             workspace.params.box(domain)
-        search.search(workspace, domains or list(workspace.params.domains))
+        training.search(workspace, domains or list(workspace.params.domains))
 
 
 @app.command()

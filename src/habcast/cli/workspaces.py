@@ -20,6 +20,14 @@ def init(
     print(f"Made {folder}. Go there, then {step}.")
 
 
+def upgrade() -> None:
+    """Bring a workspace of an earlier release up to date."""
+    from habcast.setup.upgrade import upgrade
+    from habcast.workspace import find_root
+
+    print(*upgrade(find_root()), sep="\n")
+
+
 def simulate() -> None:
     """Write a simulated study's data/."""
     from habcast.setup.create import simulate_data

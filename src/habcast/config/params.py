@@ -9,15 +9,18 @@ from ruamel.yaml import YAML, YAMLError
 from habcast.config.base import Block, Name, VariableName
 from habcast.config.bulletin import Bulletin
 from habcast.config.fetch import Fetch
-from habcast.config.recipes import Domain, Forecast, Paper
+from habcast.config.recipes import Domain, ForecastSettings, PaperSettings
 from habcast.config.sources import Source
 from habcast.config.study import Compute, Grid, Labels, Quality, Study
 from habcast.errors import HabcastError
+from habcast.evidence.rules import Rules
 from habcast.grid.lattice import Box
+
+FORMAT = 2
 
 
 class Params(Block):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     study: Study
     grid: Grid
     domains: dict[Name, Domain] = Field(min_length=1, max_length=500)
@@ -27,11 +30,29 @@ class Params(Block):
     quality: Quality = Quality()
     recipe: Literal["paper", "forecast"] = "forecast"
     seed: int = Field(0, ge=0, lt=2**31)
-    paper: Paper = Paper()
-    forecast: Forecast = Forecast()
+    paper: PaperSettings = PaperSettings()
+    forecast: ForecastSettings = ForecastSettings()
     bulletin: Bulletin = Bulletin()
     fetch: Fetch = Fetch()
     compute: Compute = Compute()
+
+    @property
+    def rules(self) -> Rules:
+        """A model also has its own `recent_days`, which it takes from the records that it is trained on."""
+        return Rules(
+            region=self.grid.region,
+            species=self.labels.species,
+            sampled=self.labels.kind == "sampled",
+            level=self.labels.level,
+            timezone=self.study.timezone,
+            max_report_age_days=self.bulletin.max_report_age_days,
+            low_below=self.bulletin.bands[1].at_least,
+        )
+
+    @property
+    def feeds(self) -> list[str]:
+        """The sources that hold bloom records."""
+        return [name for name, source in self.sources.items() if source.kind in ("sightings", "places")]
 
     def box(self, domain: str) -> Box:
         """The domain's cells: its corner moves to the nearest corner of the study's lattice."""
@@ -46,8 +67,6 @@ class Params(Block):
         for name in self.domains:
             if not self.grid.region.holds(self.box(name)):
                 raise ValueError(f"domain {name} reaches outside the grid; move its corner or widen the grid")
-        if self.recipe == "paper" and not self.inputs:
-            raise ValueError("the paper recipe needs at least one variable in inputs")
         if unlisted := set(self.forecast.inputs) - set(self.inputs):
             raise ValueError(f"forecast.inputs has {', '.join(sorted(unlisted))}, which inputs does not list")
         if unlisted := set(self.forecast.ahead) - set(self.forecast.inputs):
@@ -57,9 +76,22 @@ class Params(Block):
 
 def load_params(path: Path) -> Params:
     try:
-        return Params.model_validate(YAML(typ="safe").load(path))
+        document = YAML(typ="safe").load(path)
     except YAMLError as error:
         raise HabcastError(f"{path.name} is not valid YAML: {error}") from error
+    written = document.get("format") if isinstance(document, dict) else None
+    if isinstance(written, int) and 0 < written < FORMAT:
+        raise HabcastError(
+            f"{path.parent} was made by an earlier habcast. Run `habcast upgrade` there: it loses nothing."
+        )
+    if isinstance(written, int) and written > FORMAT:
+        raise HabcastError(f"{path} has format {written}. Install a newer habcast to open it.")
+    return parse_params(document, path)
+
+
+def parse_params(document: object, path: Path) -> Params:
+    try:
+        return Params.model_validate(document)
     except ValidationError as error:
         problems = []
         for problem in error.errors():

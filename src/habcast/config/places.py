@@ -16,7 +16,7 @@ class Gazetteers(Block):
 
 
 class PlacesSource(Layout, Files):
-    roles = ("date", "time", "place", "species", "count")
+    roles = ("date", "time", "place", "species", "count", "temperature")
 
     kind: Literal["places"]
     gazetteers: Gazetteers = Gazetteers()

@@ -19,18 +19,18 @@ class Domain(Block):
     tune: bool = True
 
 
-class Paper(Block):
+class PaperSettings(Block):
     layers: Layers = [1, 2, 3]
     epochs: Epochs = [50, 100, 150, 200, 250, 300]
     inferred: bool = False
 
 
-class Local(Block):
+class LocalSettings(Block):
     layers: Layers = [1]
     epochs: Epochs = [3, 10]
 
 
-class Forecast(Block):
+class ForecastSettings(Block):
     inputs: list[VariableName] = []
     ahead: list[VariableName] = []
     test_from: int | None = None
@@ -42,4 +42,4 @@ class Forecast(Block):
     epochs: Epochs = [10, 5, 20]
     weight_decay: list[Annotated[float, Field(ge=0, le=1)]] = Field([3e-4, 1e-3], min_length=1, max_length=8)
     inferred_weight: float = Field(0.3, gt=0, le=1)
-    local: Local = Local()
+    local: LocalSettings = LocalSettings()

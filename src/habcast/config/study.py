@@ -7,6 +7,8 @@ from pydantic import Field, field_validator, model_validator
 
 from habcast.config.base import Block, Latitude, Longitude, Name
 from habcast.grid.lattice import Box
+from habcast.seasons import Calendar
+from habcast.targets import ANY_REPORT
 
 MAX_CELLS = 250_000
 
@@ -19,6 +21,16 @@ class Study(Block):
     years: list[int] = []
     simulated: bool = False
     credit: str = ""
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(tuple(self.months))
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        """Global attributes of every NetCDF file that habcast writes."""
+        source = "SIMULATED DATA. Not a record of any real bloom." if self.simulated else self.credit
+        return {"Conventions": "CF-1.11", "source": source, "comment": f"Days are local days in {self.timezone}."}
 
     @field_validator("timezone")
     @classmethod
@@ -64,6 +76,11 @@ class Labels(Block):
     species: str
     threshold_cells_per_litre: float | None = Field(None, gt=0)
     inferred_years: list[int] = []
+
+    @property
+    def level(self) -> float:
+        """The value from which a record is a bloom."""
+        return self.threshold_cells_per_litre or ANY_REPORT
 
     @model_validator(mode="after")
     def _counts_need_a_threshold(self) -> Self:

@@ -66,7 +66,7 @@ class Layout(Block):
 
 
 class SightingsSource(Layout, Files):
-    roles = (*WHEN_AND_WHERE, "points", "species", "count", "bloom")
+    roles = (*WHEN_AND_WHERE, "points", "place", "species", "count", "bloom", "temperature")
 
     kind: Literal["sightings"]
 

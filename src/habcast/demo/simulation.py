@@ -51,9 +51,7 @@ def simulate(workspace: Workspace) -> None:
 
 def _runs(study: Study) -> list[pd.DatetimeIndex]:
     """The unbroken runs of days that the seasons and their lead-ins make."""
-    years = study.years or YEARS
-    days = pd.date_range(f"{min(years)}-01-01", f"{max(years)}-12-31")
-    season = days[days.year.isin(years) & days.month.isin(study.months)].to_numpy("M8[D]")
+    season = study.calendar.days(study.years or YEARS).to_numpy("M8[D]")
     dates = np.unique(season[:, None] - np.arange(LEAD_IN + 1))
     return [
         pd.DatetimeIndex(run).tz_localize(study.timezone, ambiguous=True, nonexistent="shift_forward")

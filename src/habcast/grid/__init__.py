@@ -1,1 +1,1 @@
-"""Daily values on the lattice: regridding, labels and cubes."""
+"""The lattice of cells, the coastline, regridding and cubes."""

@@ -1,21 +1,54 @@
 """Land and water around a study, from the GSHHG shoreline."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from habcast.files import atomic, fingerprint
-from habcast.grid.lattice import Box
+from habcast.grid.lattice import KM_PER_DEGREE, Box
 
 SAMPLES = 8  # points per cell, each way
 MARGIN = 8  # cells beyond the study's grid
+INLAND_KM = 10  # estuaries and lagoons that the shoreline misses lie nearer to the sea than this
+WORLD = Box(-90, -180, 0.25, 0.25, 720, 1440)
+
+
+class Shore(NamedTuple):
+    """Where a bloom could be: finely around a study, and coarsely in the rest of the world."""
+
+    box: Box
+    near_water: np.ndarray  # over `box`
+    world: np.ndarray  # over WORLD
+
+    def inland(self, lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+        row, column, inside = self.box.locate(lat, lon)
+        return ~np.where(inside, self.near_water[row, column], self.world[WORLD.locate(lat, lon)[:2]])
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"near_water": self.near_water, "world": np.packbits(self.world, axis=1)}
+
+    @classmethod
+    def from_arrays(cls, region: Box, arrays: Mapping[str, np.ndarray]) -> "Shore":
+        return cls(region.grown(MARGIN), arrays["near_water"], np.unpackbits(arrays["world"], axis=1) > 0)
 
 
 @dataclass(frozen=True)
 class Coast:
     box: Box
     water: np.ndarray  # over `fine`, True on water
+    world: np.ndarray = field(default_factory=lambda: np.ones(WORLD.shape, bool))  # True on or next to water
+
+    @cached_property
+    def shore(self) -> Shore:
+        from scipy.ndimage import distance_transform_edt
+
+        box = self.box
+        cell_km = KM_PER_DEGREE * np.array([box.cell_lat, box.cell_lon * np.cos(np.radians(box.lats.mean()))])
+        return Shore(box, distance_transform_edt(self.sea_fraction(box) == 0, cell_km) <= INLAND_KM, self.world)
 
     @property
     def fine(self) -> Box:
@@ -40,14 +73,19 @@ class Coast:
 def load_coast(region: Box, cache: Path) -> Coast:
     """The coast of a region. The shoreline takes seconds and 1.4 GB to load, so the raster is kept in `cache`."""
     box = region.grown(MARGIN)
-    path = cache / f"coast-{fingerprint(box, SAMPLES)}.npz"
+    path = cache / f"coast-{fingerprint(box, SAMPLES, WORLD)}.npz"
     if not path.exists():
         from roaring_landmask import RoaringLandmask
+        from scipy.ndimage import maximum_filter
 
-        fine = box.refined(SAMPLES)
-        lon, lat = np.meshgrid((fine.lons + 180) % 360 - 180, np.clip(fine.lats, -90, 90))
-        land = RoaringLandmask.new().contains_many_par(lon.ravel(), lat.ravel())
+        landmask = RoaringLandmask.new()
+
+        def water(points: Box) -> np.ndarray:
+            lon, lat = np.meshgrid((points.lons + 180) % 360 - 180, np.clip(points.lats, -90, 90))
+            return ~landmask.contains_many_par(lon.ravel(), lat.ravel()).reshape(points.shape)
+
         with atomic(path) as scratch:
-            np.savez_compressed(scratch, water=~land.reshape(fine.shape))
+            world = maximum_filter(water(WORLD), 3, mode="wrap")
+            np.savez_compressed(scratch, water=water(box.refined(SAMPLES)), world=world)
     with np.load(path) as stored:
-        return Coast(box, stored["water"])
+        return Coast(box, stored["water"], stored["world"])

@@ -73,11 +73,3 @@ def from_stations(stations: pd.DataFrame, box: Box, days: pd.DatetimeIndex, reac
     total = csr_array((stations.value, at), shape) @ weights
     weight = csr_array((np.ones(len(stations)), at), shape) @ weights
     return (total / np.where(weight > 0, weight, np.nan)).reshape(len(days), *box.shape).astype("f4")
-
-
-def fill_from_past(values: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """Carry each cell's last value over up to `limit` missing days. Also returns where that was done."""
-    result = values.copy()
-    for age in range(1, limit + 1):
-        np.copyto(result[age:], values[:-age], where=np.isnan(result[age:]))
-    return result, np.isnan(values) & ~np.isnan(result)

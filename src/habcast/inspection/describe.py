@@ -3,12 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
-from habcast.errors import HabcastError
+from habcast.errors import HabcastError, NoWorkspace
 from habcast.inspection.gridded import describe_fields
 from habcast.inspection.report import Report, Setting
 from habcast.inspection.tabular import describe_table
 from habcast.sources.fields import is_gridded
-from habcast.sources.ingest import source_files
+from habcast.sources.listing import list_source
 from habcast.workspace import Workspace
 
 
@@ -22,10 +22,10 @@ def describe(path: Path) -> Report:
 
 def _setting(path: Path) -> Setting:
     """A file that the current workspace ingests is read with its source's settings; any other with none."""
-    with suppress(HabcastError):
+    with suppress(NoWorkspace):
         workspace = Workspace.open()
         for name, source in workspace.params.sources.items():
-            with suppress(HabcastError):
-                if any(map(path.samefile, source_files(workspace, name))):
+            with suppress(HabcastError):  # another source may lack its files
+                if any(map(path.samefile, list_source(workspace, name).paths)):
                     return Setting(workspace, name, source)
     return Setting()

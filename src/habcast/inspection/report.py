@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from habcast.config.sources import Source
 from habcast.config.study import Quality
 from habcast.grid.lattice import Box
-from habcast.quality.screening import describe, screen
+from habcast.observations.screening import describe, screen
 from habcast.workspace import TEMPLATE, Workspace
 
 NOTHING = "It holds none of the variables that habcast uses."

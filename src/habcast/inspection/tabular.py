@@ -7,12 +7,15 @@ from typing import Any
 import pandas as pd
 
 from habcast.config.study import Labels
-from habcast.config.tables import Layout, StationsSource
+from habcast.config.tables import Layout, SightingsSource, StationsSource
 from habcast.errors import HabcastError
+from habcast.evidence.placement import place
+from habcast.evidence.records import DOUBTFUL, Finding, is_bloom
+from habcast.evidence.taxa import is_species
 from habcast.inspection.report import NOTHING, Report, Setting
-from habcast.sources.sightings import per_litre, read_sightings
+from habcast.sources.counts import per_litre
+from habcast.sources.sightings import read_sightings
 from habcast.sources.sites import read_sites
-from habcast.sources.species import is_species
 from habcast.sources.stations import WIND, read_stations, station_ids, station_places
 from habcast.sources.tables import Table, UnitError, headers, read_table
 from habcast.variables import VARIABLES
@@ -34,7 +37,8 @@ def describe_table(path: Path, setting: Setting) -> Report:
             raise HabcastError(f"{path} is not a reply of the NIFS API, the only JSON that holds records for habcast.")
         table = reply_table(reply, str(path), setting.name)
     else:
-        table = read_table(path, setting.source if isinstance(setting.source, Layout) else None, source=setting.name)
+        layout = setting.source if isinstance(setting.source, Layout) else None
+        table = read_table(path, layout, source=setting.name, strays=isinstance(layout, SightingsSource))
     kind = setting.source.kind if setting.source else _kind(table)
     if kind == "sites":
         return _sites(path, table)
@@ -79,23 +83,27 @@ def _sightings(table: Table, setting: Setting, report: Report, block: dict[str, 
     if not (positioned := block["kind"] == "sightings"):
         places = table.text("place")
         report.facts["place texts"] = places[places != ""].nunique()
-    read = partial(read_sightings, table, labels, setting.timezone, setting.region, positioned=positioned)
+    read = partial(read_sightings, table, labels, setting.timezone, setting.region, from_text=not positioned)
     try:
-        records = read()
+        records, unit_known = read(), True
     except UnitError as error:
         _ask_for_unit(error, report, block)
         table.units[table.column("count")] = "cells/L"  # any unit tells a count from none
-        records = read().assign(cells_per_litre=float("nan"))
+        records, unit_known = read(), False
+    if setting.workspace:
+        records = place(records, setting.workspace.params.rules, setting.workspace.coast.shore)
+    bloom = is_bloom(records, labels.level)
     report.add_extent(records.date, records.lat, records.lon)
     if "species" in table.found:
         report.facts["names"] = table.text("species").replace("", "blank").value_counts()[:COMMONEST].to_dict()
     threshold = labels.threshold_cells_per_litre
     report.facts |= {
         "bloom means": f"{labels.species} {f'at {threshold:g} cells/L or more' if threshold else 'present'}",
-        "bloom days": records.date[records.bloom].nunique(),
-        "positions": f"{records.lat.count()}, of which {(records.bloom & records.lat.notna()).sum()} with bloom",
+        "bloom days": records.date[bloom].nunique(),
+        "positions": f"{records.lat.count()}, of which {(bloom & records.lat.notna()).sum()} with bloom",
+        "doubtful": records.row[records.finding.isin([*DOUBTFUL, Finding.CALLED_OFF])].nunique() or {},
     }
-    report.add_range("count", "cells/L", records.cells_per_litre)
+    report.add_range("count", "cells/L", records.value[: None if unit_known else 0])
     for axis in ("lat", "lon"):
         report.add_range(axis, "degrees", records[axis])
     report.add_checks("sightings", records, setting)

@@ -1,1 +1,1 @@
-"""Tracking, packaging, the promotion gate and the served model."""
+"""The import path that registered models of format 1 name as their loader."""

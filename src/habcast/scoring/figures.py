@@ -32,10 +32,10 @@ class Maps:
         self.aspect = 1 / np.cos(np.radians(np.mean(self.lats)))
         self.land = Outline.make_compound_path(*(Outline(ring, closed=True) for ring in coast.outlines()))
 
-    def figure(self, rows: int, columns: int) -> tuple[Figure, np.ndarray]:
+    def figure(self, rows: int, columns: int, kind: type[Figure] = Figure) -> tuple[Figure, np.ndarray]:
         shape = np.ptp(self.lats) * self.aspect / np.ptp(self.lons)
         width = min(10 / columns, 5.5 / shape)
-        figure = Figure((width * columns + 1.2, (width * shape + 0.45) * rows + 0.2), layout="constrained")
+        figure = kind((width * columns + 1.2, (width * shape + 0.45) * rows + 0.2), layout="constrained")
         return figure, figure.subplots(rows, columns, squeeze=False, sharex=True, sharey=True)
 
     def draw(self, axes: Axes, title: str, layers: Sequence[Layer], norm: Normalize = CHANCE) -> Any:

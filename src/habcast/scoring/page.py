@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from habcast.config.study import Study
 from habcast.files import write_text
-from habcast.scoring.scores import shown
+from habcast.scoring.cases import shown
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,24 @@
-"""The forecast recipe's tables of skill."""
+"""The tables of a forecast's skill."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from habcast.model.hindcast import BASELINES, FROM_TEXT, MODEL
-from habcast.scoring.cases import Cases
-from habcast.scoring.scores import level_counts, precision_from_counts, ratio
+from habcast.scoring.cases import precision_by_rank, ratio
+from habcast.scoring.hindcasts import BASELINES, CLIMATOLOGY, FROM_TEXT, LOGISTIC, MODEL, PERSISTENCE, Hindcasts
+from habcast.seasons import day_numbers
 
 Row = dict[str, Any]
 BLOCK_DAYS, RESAMPLES = 14, 400
 THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.5)
 
 
-def skill_table(cases: Cases, names: tuple[str, ...] = (MODEL, *BASELINES)) -> list[Row]:
-    return [{"lead_days": lead, "forecast": name, **cases.scores(name, lead)} for lead in cases.leads for name in names]
+def skill_table(tested: Hindcasts, names: tuple[str, ...] = (MODEL, *BASELINES)) -> list[Row]:
+    return [
+        {"lead_days": lead, "forecast": name, **tested.scores(name, lead)} for lead in tested.leads for name in names
+    ]
 
 
 def beats_baselines(table: list[Row]) -> bool:
@@ -28,34 +31,36 @@ def beats_baselines(table: list[Row]) -> bool:
     return bool((means.loc[MODEL] > means.drop(MODEL).max()).all())
 
 
-def from_text(cases: Cases) -> list[Row]:
-    """The same models given place names in place of positions, in the seasons that have both."""
-    if FROM_TEXT not in cases.names:
+def from_text(tested: Hindcasts) -> list[Row]:
+    """The same models given place names in place of positions, on the cell-days that both forecast."""
+    if FROM_TEXT not in tested.names:
         return []
-    made = ~np.isnan(cases.probability[cases.at(FROM_TEXT, cases.leads[0])])
-    return skill_table(cases.part(seasons=set(cases.facts.date[made].dt.year)), (MODEL, FROM_TEXT, "persistence"))
+    unknown = np.isnan(tested.probability[tested.names.index(FROM_TEXT)])
+    both = replace(tested, probability=np.where(unknown, np.nan, tested.probability))
+    seasons = set(tested.facts.season[~unknown.all(axis=0)])
+    return skill_table(both.part("season", seasons), (MODEL, FROM_TEXT, PERSISTENCE))
 
 
-def intervals(cases: Cases, lead: int, *, seed: int) -> list[Row]:
+def intervals(tested: Hindcasts, lead: int, *, seed: int) -> list[Row]:
     """90% intervals from resampling blocks of BLOCK_DAYS days, all domains together, since blooms last for weeks."""
-    block = pd.factorize(cases.facts.date.to_numpy().astype("datetime64[D]").astype(int) // BLOCK_DAYS)[0]
-    count, bloom = block.max(initial=0) + 1, cases.bloom
+    block = pd.factorize(day_numbers(tested.facts.date[tested.scored(lead)]) // BLOCK_DAYS)[0]
+    count = block.max(initial=0) + 1
     draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), RESAMPLES).astype("f8")
 
     def total(values: np.ndarray) -> np.ndarray:
         return draws @ np.bincount(block, values, count)
 
     def resampled(name: str) -> dict[str, np.ndarray]:
-        probability, warning = cases.probability[cases.at(name, lead)], cases.warning[cases.at(name, lead)]
-        level, levels, _ = level_counts(probability, bloom)
-        cell, size = block * len(levels) + level, count * len(levels)
-        blooms, seen = (draws @ np.bincount(cell, weights, size).reshape(count, -1) for weights in (bloom, None))
-        error = total((cases.probability[cases.at("climatology", lead)] - bloom) ** 2)
+        cases = tested.cases(name, lead)
+        (rank, ranks), bloom = cases.ranks(), cases.outcome > 0
+        slot, slots = block * ranks + rank, count * ranks
+        blooms, seen = (draws @ np.bincount(slot, weights, slots).reshape(count, -1) for weights in (bloom, None))
+        reference = total(tested.cases(CLIMATOLOGY, lead).squared_errors())
         with np.errstate(divide="ignore", invalid="ignore"):
             return {
-                "average_precision": np.array(list(map(precision_from_counts, blooms, seen)), float),
-                "brier_skill": 1 - total((probability - bloom) ** 2) / error,
-                "csi": total(warning & bloom) / total(warning | bloom),
+                "average_precision": np.array(list(map(precision_by_rank, blooms, seen)), float),
+                "brier_skill": 1 - total(cases.squared_errors()) / reference,
+                "csi": total(cases.warning & bloom) / total(cases.warning | bloom),
             }
 
     def interval(values: np.ndarray) -> list[float] | None:
@@ -64,18 +69,18 @@ def intervals(cases: Cases, lead: int, *, seed: int) -> list[Row]:
 
     ours = resampled(MODEL)
     rows = [{"lead_days": lead, "forecast": MODEL, **{key: interval(values) for key, values in ours.items()}}]
-    for name in ("persistence", "logistic"):
+    for name in (PERSISTENCE, LOGISTIC):
         gains = {key: interval(ours[key] - values) for key, values in resampled(name).items()}
         rows.append({"lead_days": lead, "forecast": f"gain over {name}", **gains})
     return rows
 
 
-def onsets(cases: Cases) -> list[Row]:
+def onsets(tested: Hindcasts) -> list[Row]:
     """An onset is caught if any lead warned of it. Its notice is the longest lead that did."""
     rows = []
-    for name in (MODEL, *BASELINES[1:]):
-        warned = cases.warning[cases.names.index(name)][:, cases.facts.onset.to_numpy()]
-        notice = (warned * np.array(cases.leads)[:, None]).max(axis=0)
+    for name in (MODEL, PERSISTENCE, LOGISTIC):
+        warned = tested.warning[tested.names.index(name)][:, tested.facts.onset.to_numpy()]
+        notice = (warned * np.array(tested.leads)[:, None]).max(axis=0)
         caught = np.count_nonzero(notice)
         counts = {"forecast": name, "onsets": len(notice), "caught": int(caught)}
         rows.append(
@@ -84,16 +89,18 @@ def onsets(cases: Cases) -> list[Row]:
     return rows
 
 
-def false_alarms(cases: Cases, lead: int) -> list[Row]:
+def false_alarms(tested: Hindcasts, lead: int) -> list[Row]:
     """What each threshold would cost and catch: cell-days per season."""
-    probability, bloom, seasons = cases.probability[cases.at(MODEL, lead)], cases.bloom, len(cases.seasons)
-    return [
-        {
-            "lead_days": lead,
-            "threshold": f"{threshold:.0%}",
-            "false_alarms_per_season": round(np.sum((probability >= threshold) & ~bloom) / seasons),
-            "hits_per_season": round(np.sum((probability >= threshold) & bloom) / seasons),
-            "hit_rate": ratio(np.sum((probability >= threshold) & bloom), bloom.sum()),
-        }
-        for threshold in THRESHOLDS
-    ]
+    cases, seasons, rows = tested.cases(MODEL, lead), len(tested.seasons), []
+    for threshold in THRESHOLDS:
+        counts = replace(cases, warning=cases.probability >= threshold).counts()
+        rows.append(
+            {
+                "lead_days": lead,
+                "threshold": f"{threshold:.0%}",
+                "false_alarms_per_season": round(counts.false_alarms / seasons),
+                "hits_per_season": round(counts.hits / seasons),
+                "hit_rate": counts.warning_scores()["hit_rate"],
+            }
+        )
+    return rows

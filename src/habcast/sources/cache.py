@@ -15,7 +15,7 @@ from habcast.sources.stations import read_stations, station_places
 from habcast.sources.tables import read_table
 from habcast.workspace import PACKAGE, Workspace
 
-READERS = ("sources/*.py", "sources/tables/*.py", "config/tables.py", "variables.py")
+READERS = ("sources/*.py", "sources/tables/*.py", "evidence/*.py", "config/tables.py", "variables.py")
 
 
 @dataclass(frozen=True)
@@ -52,25 +52,30 @@ def entries(workspace: Workspace, source: str, paths: Sequence[Path]) -> list[En
     shared = fingerprint(settings, _reader_code())
     found = []
     for path in paths:
-        name = path.relative_to(workspace.root).as_posix()
+        name = workspace.label(path)
         folder = workspace.cache / "tables" / fingerprint(source, name)
         found.append(Entry(path, name, source, folder / f"{fingerprint(shared, file_hash(path))}.parquet"))
     return found
 
 
-def fill(batch: Sequence[Entry], params: Params, data: Path) -> None:
-    """Read files of one source into the cache."""
+def fill(batch: Sequence[Entry], params: Params, data: Path) -> dict[str, str]:
+    """Read files of one source into the cache. Returns the reason for each that cannot be read."""
     block, timezone, region = params.sources[batch[0].source], params.study.timezone, params.grid.region
     assert isinstance(block, SightingsSource | StationsSource)
+    stations = isinstance(block, StationsSource)
     places = station_places(block, data, region) if isinstance(block, StationsSource) else None
+    unreadable = {}
     for entry in batch:
-        table = read_table(entry.path, block, name=entry.name, source=entry.source)
-        if isinstance(block, StationsSource):
-            records = read_stations(table, params.inputs, timezone, places, region)
-            times = records.time
-        else:
-            records = read_sightings(table, params.labels, timezone, region)
-            times = records.date
+        try:
+            table = read_table(entry.path, block, name=entry.name, source=entry.source, strays=not stations)
+            if stations:
+                records = read_stations(table, params.inputs, timezone, places, region)
+            else:
+                records = read_sightings(table, params.labels, timezone, region)
+        except HabcastError as error:
+            unreadable[entry.name] = str(error)
+            continue
+        times = records["time" if stations else "date"]
         for old in entry.records.parent.glob("[!.]*"):
             if old.stem != entry.records.stem:
                 old.unlink(missing_ok=True)
@@ -78,6 +83,7 @@ def fill(batch: Sequence[Entry], params: Params, data: Path) -> None:
             records.to_parquet(scratch, index=False)
         span = [f"{time:%Y-%m-%d}" for time in (times.min(), times.max())] if len(times) else []
         write_json(entry.notes, {"counts": {"rows": len(table.cells), **+table.skipped}, "span": span})
+    return unreadable
 
 
 @cache

@@ -18,9 +18,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from habcast.errors import HabcastError
+from habcast.evidence.records import as_records
 from habcast.files import atomic, read_json, write_json
-from habcast.sources import cache, forms
-from habcast.sources.feeds import Span, Stretch, bulletin_spans, record_spans
+from habcast.sources import cache
+from habcast.sources.listing import Listing, list_source
 from habcast.sources.stations import READINGS
 from habcast.workspace import Workspace
 
@@ -30,18 +31,20 @@ PARALLEL_BYTES = 100_000_000
 BATCH_FILES = 8
 
 Period = tuple[pd.Timestamp, pd.Timestamp]  # the first and last local day
-Pool = Callable[[int], Executor | None]  # an executor, if so many bytes of work deserve one
+Hire = Callable[[int], Executor | None]  # an executor, if so many bytes of work deserve one
 
 
 class Receipt(TypedDict):
-    kind: str
     counts: dict[str, int]  # files, rows, and what was left out by reason
-    covers: list[Span]  # for a feed of bloom records
+    asked: list[tuple[str, str]]  # the first and last day of each reply of an API
+    skipped: list[str]  # files that are plainly no data
+    unreadable: dict[str, str]  # why, by file
 
 
-def ingest(workspace: Workspace, folder: Path, *, period: Period | None = None) -> None:
+def ingest(workspace: Workspace, folder: Path) -> None:
+    """A table that cannot be read stops this, since training on the rest would take its blooms for quiet water."""
     compute = workspace.params.compute
-    files = {name: source_files(workspace, name) for name in workspace.params.sources}
+    listings = {name: list_source(workspace, name) for name in workspace.params.sources}
     with atomic(folder) as scratch, ExitStack() as stack:
         scratch.mkdir()
 
@@ -51,105 +54,81 @@ def ingest(workspace: Workspace, folder: Path, *, period: Period | None = None) 
 
             return stack.enter_context(workers(compute))
 
-        def pool(size: int) -> Executor | None:
+        def hire(size: int) -> Executor | None:
             return started() if compute.scheduler or (size > PARALLEL_BYTES and compute.processes != 1) else None
 
-        receipts = {
-            name: ingest_source(workspace, name, paths, scratch, period, pool) for name, paths in files.items() if paths
-        }
+        receipts = {}
+        for name, listing in listings.items():
+            if listing.paths:
+                receipts[name] = receipt = ingest_source(workspace, name, listing, scratch, hire=hire)
+                if receipt["unreadable"] and workspace.params.sources[name].kind != "fields":
+                    raise HabcastError(next(iter(receipt["unreadable"].values())))
         write_json(scratch / RECEIPTS, receipts)
-
-
-def source_files(workspace: Workspace, name: str) -> list[Path]:
-    """A source's files in order of name, without hidden files and the lock files that Excel leaves."""
-    source, data = workspace.params.sources[name], workspace.data
-    patterns = [source.files] if isinstance(source.files, str) else source.files
-    positions = getattr(source, "positions", None)
-    paths = sorted(
-        path
-        for path in {path for pattern in patterns for path in data.glob(pattern)}
-        if path.is_file()
-        and path.relative_to(data).as_posix() != positions
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(data).parts)
-    )
-    if not paths and not source.optional:
-        raise HabcastError(
-            f"No file in data/ matches {' or '.join(patterns)}. Add the files, correct sources.{name}.files in "
-            f"params.yaml, or set sources.{name}.optional to true."
-        )
-    return paths
 
 
 def ingest_source(
     workspace: Workspace,
     name: str,
-    paths: Sequence[Path],
+    listing: Listing,
     folder: Path,
-    period: Period | None,
-    pool: Pool = lambda size: None,
+    *,
+    period: Period | None = None,
+    hire: Hire = lambda size: None,
 ) -> Receipt:
-    kind = workspace.params.sources[name].kind
-    receipt = Receipt(kind=kind, counts={"files": len(paths)}, covers=[])
+    """A `period` narrows fields and station readings. Bloom records are always read whole."""
+    kind, paths = workspace.params.sources[name].kind, listing.paths
+    skipped = list(map(workspace.label, listing.skipped))
+    receipt = Receipt(counts={"files": len(paths)}, asked=[], skipped=skipped, unreadable={})
     if kind == "fields":
         from habcast.sources.fields import ingest_fields
 
-        executor = pool(sum(path.stat().st_size for path in paths))
+        executor = hire(sum(path.stat().st_size for path in paths))
         ingest_fields(workspace, name, paths, folder / name, period=period, executor=executor)
         return receipt
     if kind == "places":
-        records = _places(workspace, name, paths, receipt)
+        table = _places(workspace, name, paths, receipt)
+    elif kind == "sightings":
+        table = as_records(_tables(workspace, name, paths, None, hire, receipt))
     else:
-        records = _tables(workspace, name, paths, period, pool, receipt)
-    if period:
-        days = records["time" if kind == "stations" else "date"].dt.normalize()
-        records = records[days.between(*period)]
-    records.to_parquet(folder / f"{name}.parquet", index=False)
+        found = _tables(workspace, name, paths, period, hire, receipt)
+        table = pd.DataFrame(columns=list(READINGS)).astype(READINGS) if found is None else found
+        table = table[table.time.dt.normalize().between(*period)] if period else table
+    table.to_parquet(folder / f"{name}.parquet", index=False)
     return receipt
-
-
-def covered(receipts: dict[str, Receipt], until: pd.Timestamp = pd.Timestamp.max) -> list[Stretch]:
-    """What the feeds of bloom records cover, up to `until`."""
-    return [
-        Stretch(first, min(last, until), receipt["kind"] == "places")
-        for receipt in receipts.values()
-        for first, last in map(pd.to_datetime, receipt["covers"])
-        if first <= min(last, until)
-    ]
 
 
 def _places(workspace: Workspace, name: str, paths: Sequence[Path], receipt: Receipt) -> pd.DataFrame:
     from habcast.sources.places import read_places
+    from habcast.sources.places.nifs import days_asked
 
-    records = read_places(workspace, name, paths)
-    receipt["covers"] = bulletin_spans(records, paths, workspace.params.study.timezone)
+    records, receipt["unreadable"] = read_places(workspace, name, paths)
+    whole = [path for path in paths if workspace.label(path) not in receipt["unreadable"]]
+    receipt["asked"] = [days for path in whole if (days := days_asked(path.name))]
     receipt["counts"]["rows"] = len(records.drop_duplicates(["file", "row"]))
     return records
 
 
 def _tables(
-    workspace: Workspace, name: str, paths: Sequence[Path], period: Period | None, pool: Pool, receipt: Receipt
-) -> pd.DataFrame:
+    workspace: Workspace, name: str, paths: Sequence[Path], period: Period | None, hire: Hire, receipt: Receipt
+) -> pd.DataFrame | None:
     entries = cache.entries(workspace, name, paths)
     if stale := [entry for entry in entries if not entry.fresh]:
-        executor = pool(sum(entry.path.stat().st_size for entry in stale))
+        executor = hire(sum(entry.path.stat().st_size for entry in stale))
         size = BATCH_FILES if executor else len(stale)
         batches = [stale[start : start + size] for start in range(0, len(stale), size)]
         fill = partial(cache.fill, params=workspace.params, data=workspace.data)
-        list((executor.map if executor else map)(fill, batches))
+        for unreadable in (executor.map if executor else map)(fill, batches):
+            receipt["unreadable"] |= unreadable
 
     counts: Counter[str] = Counter()
     parts = []
     for entry in entries:
+        if entry.name in receipt["unreadable"]:
+            continue
         notes = read_json(entry.notes)
         counts.update(notes["counts"])
         span = [pd.Timestamp(day) for day in notes["span"]]
         if span and (not period or (span[0] <= period[1] and span[1] >= period[0])):
             parts.append(pq.read_table(entry.records))
     receipt["counts"] |= counts
-    stations = receipt["kind"] == "stations"
-    if not stations:
-        dates = pa.concat_tables(pq.read_table(entry.records, columns=["date"]) for entry in entries)
-        receipt["covers"] = record_spans(dates.to_pandas().date)
-    if not parts:
-        return forms.empty(READINGS if stations else forms.SIGHTINGS)
-    return pa.concat_tables(parts, promote_options="permissive").to_pandas()
+    return pa.concat_tables(parts, promote_options="permissive").to_pandas() if parts else None

@@ -13,12 +13,12 @@ SOUTHMOST_SEA = -79
 NEAR_DEGREES = 5
 
 
-def read_positions(table: Table, region: Box | None) -> pd.DataFrame:
-    """The `lat` and `lon` columns, both NaN where either is blank."""
-    positions = pd.DataFrame({role: table.numbers(role, degrees) for role in ("lat", "lon")})
+def read_positions(table: Table, region: Box | None, *, strays: bool = False) -> pd.DataFrame:
+    """The `lat` and `lon` columns, both NaN where either is blank. With `strays`, a few may be unreadable: infinite."""
+    positions = pd.DataFrame({role: table.numbers(role, degrees, strays=strays) for role in ("lat", "lon")})
     for role, letter in (("lat", "s"), ("lon", "w")):
         if table.unit(role).lower().removeprefix("degrees").strip("°_ ") in (letter, "south", "west"):
-            positions[role] = -positions[role].abs()
+            positions[role] = positions[role].mask(np.isfinite, -positions[role].abs())
     positions.loc[positions.isna().any(axis="columns")] = np.nan
     refuse_misplaced(table.name, positions, region)
     return positions
@@ -33,7 +33,7 @@ def swapped(lat: ArrayLike, lon: ArrayLike, region: Box | None) -> np.ndarray:
 
 def refuse_misplaced(name: str, positions: pd.DataFrame, region: Box | None) -> None:
     """Refuse a file in which most positions share one mistake. Single strays are left to validation."""
-    given = positions.dropna(subset=["lat", "lon"])
+    given = positions[np.isfinite(positions.lat + positions.lon)]
     lat, lon = given.lat.to_numpy(), given.lon.to_numpy()
     mistakes = {"latitude and longitude look swapped. Exchange the columns": swapped(lat, lon, region)}
     if region:

@@ -1,4 +1,4 @@
-"""Read bloom records: a position on each row, or a bulletin's list of points."""
+"""Read bloom records: a position on each row, a bulletin's list of points, or only a place's name."""
 
 import re
 
@@ -6,111 +6,119 @@ import numpy as np
 import pandas as pd
 
 from habcast.config.study import Labels
+from habcast.evidence.findings import findings, taxa
+from habcast.evidence.records import Finding, Placement, as_records, may_be_bloom
+from habcast.evidence.taxa import Taxon
 from habcast.grid.lattice import Box
-from habcast.sources.forms import SIGHTINGS
+from habcast.sources.counts import read_counts
 from habcast.sources.positions import read_positions, refuse_misplaced
-from habcast.sources.species import is_species
-from habcast.sources.tables import Table, UnitError, headers, numbers
+from habcast.sources.tables import Table
 
 PAIR = r"[\[(]\s*(?P<lon>-?\d{1,9}(?:\.\d+)?)\s*,\s*(?P<lat>-?\d{1,9}(?:\.\d+)?)\s*[\])]"
-PER_VOLUME = re.compile(r"(?:cells?|개체수?|세포수?|ind\.?|no\.?|#)?[ .·]*(?:(?:/|per) ?(\w+)|(\w+?) ?\^?[-−]1)")
-COUNT_WORDS = re.compile(r"\bcells\b|abundance|density|(?<![a-z])counts?(?![a-z])|밀도|개체", re.IGNORECASE)
-YES, NO = (
-    ("1", "yes", "y", "true", "present", "o", "유", "있음"),
-    ("0", "no", "n", "false", "absent", "x", "무", "없음"),
+YES = ("1", "yes", "y", "true", "present", "detected", "o", "유", "있음")
+NO = ("0", "no", "n", "false", "absent", "not detected", "notdetected", "x", "무", "없음")
+NOT_MEASURED = r"0(\.0*)?( ?~ ?0(\.0*)?)?"  # as NIFS writes a temperature that nobody took
+CALLED_OFF = re.compile(
+    r"태풍|풍랑|기상 ?악화|미실시|(예찰|조사) ?(중단|불가)|called off|cancel|not surveyed", re.IGNORECASE
 )
-IN_A_LITRE = {"l": 1, "litre": 1, "liter": 1, "ml": 1e3, "cc": 1e3, "millilitre": 1e3, "milliliter": 1e3, "m3": 1e-3}
 
 
 def read_sightings(
-    table: Table, labels: Labels, timezone: str, region: Box | None = None, *, positioned: bool = True
+    table: Table, labels: Labels, timezone: str, region: Box | None = None, *, from_text: bool = False
 ) -> pd.DataFrame:
-    """The table in the SIGHTINGS form. Rows that say nothing either way are counted in `table.skipped`.
+    """The table as RECORDS. A row that cannot be read in full stays, with its `problem`.
 
-    A table that is not `positioned` needs no coordinates, and gives one record a row.
+    A table that is read `from_text` needs no coordinates, and gives one unplaced record a row.
     """
-    rows = pd.DataFrame({"date": table.times(timezone).dt.normalize()})
-    # One mistyped year would make a dead feed look alive.
-    if (future := rows.date > pd.Timestamp.now() + pd.Timedelta(days=2)).any():
-        raise table.error(future, table.found.get("date") or table.found["day"], "is in the future. Correct it.")
-    names = table.text("species") if table.find("species") else pd.Series(labels.species, rows.index)
-    ours = names.isin([name for name in names.unique() if is_species(name, labels.species)])
-    if table.find("bloom"):
-        ours &= _present(table)
-    counted = count_column(table, labels.species) is not None
-    cells = _cells_per_litre(table) if counted else pd.Series(np.nan, rows.index)
-    rows["cells_per_litre"] = cells.where(ours)
-
-    threshold = labels.threshold_cells_per_litre
-    if threshold is None:
-        # A marked position stands for a bloom even without a count. A bare mention of the species does not.
-        rows["bloom"], listed = ours & (cells != 0), ours
-        unplaced = ours & (cells > 0) if counted else ours
-    elif counted:
-        rows["bloom"] = listed = unplaced = ours & (cells >= threshold)
-        unknown = (ours & cells.isna()) | ((names == "") & (cells >= threshold))
-        table.skipped["rows without a count or species"] += int(unknown.sum())
-        rows = rows[~unknown]
+    rows = _read_rows(table, labels, timezone)
+    listed = not from_text and not (table.find("lat") or table.find("lon")) and bool(table.find("points"))
+    if from_text or listed:
+        rows = rows.assign(lat=np.nan, lon=np.nan, report=_report(table))
     else:
-        raise table.lacks("count")
+        rows = rows.join(read_positions(table, region, strays=True))
+        garbled = np.isinf(rows.lat + rows.lon)
+        rows.loc[garbled, ["lat", "lon", "problem"]] = np.nan, np.nan, "has a position that is not a number"
+    if listed:
+        rows = _with_points(table, rows, region)
+    positioned = rows.lat.notna()
 
-    if not positioned:
-        rows = rows.assign(lat=np.nan, lon=np.nan, bloom=unplaced)
-    elif table.find("lat") or table.find("lon") or not table.find("points"):
-        rows = rows.join(read_positions(table, region))
-        rows["bloom"] = rows.bloom.where(rows.lat.notna(), unplaced)
-    else:
-        # The list belongs to the bulletin and repeats on its rows, so no density is tied to a point.
-        points = _points(table, region).join(rows[["date"]].assign(bloom=listed), how="inner").drop_duplicates()
-        rows = pd.concat([rows.assign(bloom=unplaced), points]).sort_index(kind="stable")
-    rows = rows.assign(inferred=False, confidence=1.0, weight=1.0, file=table.name, row=rows.index)
-    return rows[list(SIGHTINGS)].astype(SIGHTINGS).reset_index(drop=True)
-
-
-def count_column(table: Table, species: str) -> str | None:
-    """The column of counts: a usual header, one that names the species, or one that is only a unit."""
-    if (column := table.find("count")) or table.layout.headers("count") == []:
-        return column
-    counts = [column for column in table.cells if per_litre(table.units[column])]
-    named = [column for column in table.cells if is_species(column, species)]
-    bare = [column for column in counts if not headers.split(column)[0]]
-    candidates = [column for column in named if column in counts] or named or bare
-    if len(candidates) == 1:
-        table.found["count"] = candidates[0]
-    elif candidates or counts or any(COUNT_WORDS.search(column) for column in table.cells):
-        # Without its counts, every sample would pass for a bloom.
-        raise table.lacks("count", f"single {species} count")
-    return table.found.get("count")
-
-
-def per_litre(unit: str) -> float | None:
-    """What turns a count in `unit` into cells per litre."""
-    match = PER_VOLUME.fullmatch(headers.plain(unit).casefold())
-    return IN_A_LITRE.get(match[1] or match[2]) if match else None
-
-
-def _cells_per_litre(table: Table) -> pd.Series:
-    if (factor := per_litre(table.unit("count"))) is None:
-        raise UnitError(
-            "count",
-            f"{table.name}, column {table.column('count')!r}: counts could be in cells/L or cells/mL. "
-            f"Put the unit in brackets in the header, or in {table.setting('units.count')}.",
+    rows["finding"] = findings(rows.taxon, rows.value, stated=rows.stated, positioned=positioned, level=labels.level)
+    if listed:
+        _heed_the_list(rows, labels)
+    if from_text or listed:
+        rows.loc[_called_off(table, rows), "finding"] = Finding.CALLED_OFF
+    undated = may_be_bloom(rows[rows.undated], labels.level)
+    rows.loc[rows.undated, "finding"] = np.where(undated, Finding.UNDATED, Finding.UNCOUNTED)
+    return as_records(
+        rows.assign(
+            placement=np.where(positioned, Placement.GIVEN, Placement.UNPLACED),
+            value=rows.value.mask(rows.finding == Finding.CLEAR, 0).where(rows.finding != Finding.OTHER_TAXON),
+            from_text=from_text,
+            file=table.name,
         )
-    return table.numbers("count", numbers.count) * factor
+    )
 
 
-def _present(table: Table) -> pd.Series:
-    answers = table.text("bloom").str.lower().str.removesuffix(".0")
-    if (unclear := ~answers.isin(YES + NO)).any():
-        raise table.error(unclear, table.column("bloom"), "is neither yes nor no. Correct it, or remove the row.")
-    return answers.isin(YES)
+def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
+    """Each row's date, taxon and count, by row number."""
+    dates = table.times(timezone, strays=True).dt.normalize()
+    counts = read_counts(table, labels.species)
+    if counts is None and labels.level:
+        raise table.lacks("count")
+    rows = pd.DataFrame({"row": dates.index, "undated": dates.isna(), "problem": ""}, dates.index)
+    rows["date"] = np.fmax(dates.ffill(), dates.bfill())
+    rows["value"] = np.nan if counts is None else counts
+    rows["taxon"] = taxa(table.typed("species"), labels.species) if table.find("species") else Taxon.TARGET
+    # In a column of the species' own counts, a blank cell states nothing.
+    rows["stated"] = counts is None or bool(table.find("species") or table.find("bloom"))
+    if table.find("bloom"):
+        answer = table.text("bloom").str.lower().str.removesuffix(".0")
+        ours = rows.taxon != Taxon.OTHER
+        rows.loc[ours & answer.isin(NO), ["taxon", "value"]] = Taxon.NONE, np.nan
+        rows.loc[ours & ~answer.isin(YES + NO), ["taxon", "problem"]] = Taxon.DOUBTFUL, "says neither yes nor no"
+    garbled = np.isinf(rows.value)
+    rows.loc[garbled, ["value", "problem"]] = np.nan, "has a count that is not a number"
+    rows.loc[garbled & rows.taxon.isin([Taxon.NONE, Taxon.BLANK]), "taxon"] = Taxon.DOUBTFUL
+    ragged = rows.index.isin(table.ragged)
+    rows.loc[ragged, ["taxon", "value", "problem"]] = Taxon.DOUBTFUL, np.nan, "has more cells than there are headers"
+    rows.loc[rows.undated, "problem"] = "has no readable date"
+    return rows
 
 
-def _points(table: Table, region: Box | None) -> pd.DataFrame:
+def _with_points(table: Table, rows: pd.DataFrame, region: Box | None) -> pd.DataFrame:
+    """A row for each point of each list. A list that is empty or cut short leaves a row without a position."""
     lists = table.text("points")
-    if (broken := lists.str.replace(PAIR, "", regex=True).str.contains(r"[^\s,;\[\]]")).any():
-        problem = "is not a whole list of [longitude,latitude] points. It may have been cut short."
-        raise table.error(broken, table.column("points"), problem)
     points = lists.str.extractall(PAIR).astype(float).droplevel("match")
     refuse_misplaced(table.name, points, region)
-    return points
+    broken = lists.str.replace(PAIR, "", regex=True).str.contains(r"[^\s,;\[\]]")
+    rest = rows.assign(problem=rows.problem.mask(broken, "has a list of points that is cut short or damaged"))
+    located = rows.drop(columns=["lat", "lon"]).join(points, how="inner")
+    return pd.concat([located, rest[broken | ~rows.index.isin(points.index)]]).sort_index(
+        kind="stable", ignore_index=True
+    )
+
+
+def _heed_the_list(rows: pd.DataFrame, labels: Labels) -> None:
+    """A list belongs to its whole bulletin, so a marked point stands for a bloom, but no density is tied to it."""
+    ours, marked = rows.taxon == Taxon.TARGET, rows.lat.notna()
+    rows.loc[ours & marked & (not labels.level or rows.value >= labels.level), "finding"] = Finding.PRESENT
+    # Such a feed marks every bloom. Waters that it names with neither a point nor a count were only surveyed.
+    surveyed = ours & ~marked & rows.value.isna() & (rows.report != "") & (rows.problem == "")
+    rows.loc[surveyed, "finding"] = Finding.UNCOUNTED
+
+
+def _report(table: Table) -> pd.Series | str:
+    """The letters of each row's place names, which stay the same in every feed."""
+    return table.text("place").str.replace(r"[^0-9A-Za-z가-힣]", "", regex=True) if table.find("place") else ""
+
+
+def _called_off(table: Table, rows: pd.DataFrame) -> pd.Series:
+    """Rows that found nothing, where the text or a temperature of zero shows that no boat went out."""
+    off = pd.Series(False, table.cells.index)
+    if table.find("place"):
+        off |= table.text("place").map(lambda text: bool(CALLED_OFF.search(text)))
+    if table.find("temperature"):
+        zero = table.text("temperature").str.fullmatch(NOT_MEASURED)
+        says_none = off.index.isin(rows.row[rows.taxon == Taxon.NONE])
+        off |= zero & ~(says_none & zero.all())  # a table that never gives a temperature can still say "none"
+    return rows.row.isin(off.index[off]) & rows.finding.isin([Finding.CLEAR, Finding.UNCOUNTED])

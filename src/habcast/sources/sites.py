@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from habcast.config.tables import Layout
 from habcast.grid.lattice import Box
 from habcast.sources.positions import read_positions, swapped
-from habcast.sources.tables import read_table
+from habcast.sources.tables import Table, read_table
 
 SITES = {"name": "str", "lat": "float64", "lon": "float64"}
 
@@ -16,7 +17,16 @@ def read_sites(path: Path, region: Box | None = None) -> pd.DataFrame:
 
     The study's `region` exposes swapped positions that would be valid somewhere else.
     """
-    table = read_table(path, notes=False)
+    return _sites(read_table(path, notes=False), region)
+
+
+def sites_from_frame(frame: pd.DataFrame, region: Box) -> pd.DataFrame:
+    """The same, from a table in memory."""
+    cells = frame.astype(str).fillna("").rename(columns=str).set_axis(range(len(frame)))
+    return _sites(Table("sites", "", Layout(), "", cells, dict.fromkeys(cells, "")), region)
+
+
+def _sites(table: Table, region: Box | None) -> pd.DataFrame:
     if table.cells.columns.empty:
         return pd.DataFrame(columns=list(SITES)).astype(SITES)
     names = table.cells[table.column("name")].str.strip().rename("name")

@@ -9,13 +9,24 @@ import pandas as pd
 from habcast.config.tables import Layout, StationsSource
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
-from habcast.sources import forms, units
+from habcast.sources import units
 from habcast.sources.positions import read_positions, refuse_misplaced
 from habcast.sources.tables import Table, UnitError, read_table
 from habcast.variables import VARIABLES
 
-# `whole_day` marks a daily value. `speed` is that of the wind behind a component, so that both are judged together.
-READINGS = {**forms.READINGS, "whole_day": "bool", "speed": "float32"}
+# A row per reading, in our names and units, at local clock time.
+READINGS = {
+    "time": "datetime64[us]",
+    "station": "category",
+    "lat": "float64",
+    "lon": "float64",
+    "variable": "category",
+    "value": "float64",
+    "file": "category",
+    "row": "int64",
+    "whole_day": "bool",  # it is a daily value
+    "speed": "float32",  # of the wind behind a component, so that both are judged together
+}
 WIND = ("eastward_wind", "northward_wind")
 # Any other unit of these lands outside the physical range, so they may go without one.
 SELF_EVIDENT = ("sea_water_temperature", "air_temperature", "relative_humidity", "sea_water_salinity")

@@ -1,39 +1,61 @@
 """From raw files to cubes."""
 
-import xarray as xr
+from dataclasses import replace
 
 from habcast.errors import HabcastError
-from habcast.files import write_json
+from habcast.files import atomic, write_json
+from habcast.observations.view import Observations
 from habcast.workspace import Workspace
 
 
 def ingest(workspace: Workspace) -> None:
     from habcast.sources import ingest
 
-    ingest.ingest(workspace, workspace.build / "ingested")
+    ingest.ingest(workspace, workspace.ingested)
 
 
 def validate(workspace: Workspace) -> None:
-    from habcast.quality import validate
+    from habcast.observations import validate
 
-    validate.validate(workspace, workspace.build / "ingested", workspace.daily, workspace.reports / "validation")
+    validate.validate(workspace, workspace.ingested, workspace.checked, workspace.reports / "validation")
 
 
 def grid(workspace: Workspace, domain: str) -> None:
-    from habcast.grid.cubes import domain_cube, write_netcdf
-    from habcast.quality.daily import open_daily
+    from habcast.grid.cubes import write_netcdf
+    from habcast.observations.gridding import grid_seasons
+    from habcast.observations.truth import labelled_seasons
+    from habcast.recipes import recipe_of
 
-    if not workspace.coast.sea_fraction(workspace.params.box(domain)).any():
+    params, box = workspace.params, workspace.params.box(domain)
+    if not workspace.coast.sea_fraction(box).any():
         raise HabcastError(f"Domain {domain} holds no sea. Move domains.{domain} in params.yaml.")
-    write_netcdf(domain_cube(workspace, open_daily(workspace.daily), domain), workspace.cube(domain))
+    observations = _observations(workspace)
+    seasons = recipe_of(workspace).domain_seasons(labelled_seasons(params, observations.records))
+    if not any(seasons):
+        raise HabcastError("No season has a record with a position. Add such records, or check study.years.")
+    cube = grid_seasons(workspace, observations, seasons, box, params.inputs, f"domain {domain}")
+    write_netcdf(cube, workspace.cube(domain))
 
 
-def split(workspace: Workspace) -> None:
-    """The paper's days depend on every domain. The forecast recipe splits by season, in the pool stage."""
-    from habcast.model.splits import paper_split
+def region(workspace: Workspace) -> None:
+    from habcast.grid.cubes import write_netcdf
+    from habcast.observations.gridding import grid_seasons
+    from habcast.observations.truth import Seasons, labelled_seasons
+    from habcast.recipes import recipe_of
 
-    params = workspace.params
-    days = {}
-    if params.recipe == "paper":
-        days = paper_split([xr.open_dataset(workspace.cube(domain)) for domain in params.domains], params.seed)
-    write_json(workspace.build / "split.json", days)
+    params, observations = workspace.params, _observations(workspace)
+    seasons = recipe_of(workspace).region_seasons(labelled_seasons(params, observations.records))
+    with atomic(workspace.region) as folder:
+        for year in (*seasons.positioned, *seasons.named):
+            alone = Seasons(*([year] if year in years else [] for years in seasons))
+            cube = grid_seasons(
+                workspace, observations, alone, params.grid.region, params.forecast.inputs, "whole grid"
+            )
+            write_netcdf(cube, folder / workspace.region_cube(year).name)
+        write_json(folder / "seasons.json", seasons._asdict())
+
+
+def _observations(workspace: Workspace) -> Observations:
+    from habcast.observations.checked import open_readings, open_records
+
+    return replace(open_records(workspace.checked), inputs=open_readings(workspace.checked, workspace.params))

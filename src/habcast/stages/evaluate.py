@@ -9,12 +9,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xarray as xr
 
-from habcast.files import atomic, read_json, write_json, write_text
-from habcast.model.hindcast import MODEL
-from habcast.scoring import paper, report
+from habcast.files import atomic, write_json, write_text
+from habcast.observations.checked import open_records
+from habcast.recipes import recipe_of
 from habcast.scoring.figures import Maps
+from habcast.scoring.hindcasts import MODEL
 from habcast.scoring.page import write_report
-from habcast.scoring.places import evaluate_places
+from habcast.scoring.place_names import evaluate_places
+from habcast.scoring.sections import monthly, places_section, record_sections
 from habcast.workspace import Workspace
 
 
@@ -22,26 +24,23 @@ def evaluate(workspace: Workspace) -> None:
     params, reports = workspace.params, workspace.reports
     boxes = {domain: params.box(domain) for domain in params.domains}
     cubes = {domain: xr.open_dataset(workspace.cube(domain), cache=False) for domain in boxes}
-    tested = {domain: xr.open_dataset(workspace.model(domain) / "bundle/hindcast.nc", cache=False) for domain in boxes}
+    tested = {domain: xr.open_dataset(workspace.hindcast(domain), cache=False) for domain in boxes}
     maps = Maps(workspace.coast, boxes)
-    if params.recipe == "paper":
-        searches = {domain: read_json(workspace.model(domain) / "search.json") for domain in boxes}
-        findings = report.paper_findings(tested, searches, maps)
-    else:
-        findings = report.forecast_findings(params, tested, read_json(workspace.pool / "pool.json")["groups"], maps)
-    months = paper.monthly(cubes, params.study.months)
-    sections, summary = [*findings.sections, *report.record_sections(cubes, months, maps)], findings.summary
+    findings = recipe_of(workspace).findings(tested, maps)
+    months = monthly(cubes, params.study.calendar.in_order)
+    sections, summary = [*findings.sections, *record_sections(cubes, months, maps)], findings.summary
     if inferred := next(iter(cubes.values())).inferred_seasons:
         summary += (
             f" In {inferred.replace(' ', ', ')}, positions are inferred from place names, in every table and figure."
         )
-    if places := evaluate_places(workspace):
-        sections.append(report.places_section(places, Maps(workspace.coast, boxes, params.grid.region), params))
+    if places := evaluate_places(workspace, open_records(workspace.checked).records):
+        sections.append(places_section(places, Maps(workspace.coast, boxes, params.grid.region), params))
 
     write_report(reports / "report.html", params.study, summary, sections)
     write_json(reports / "places.json", places.summary if places else {})
     labels = {"simulated": params.study.simulated, "positions_inferred": bool(inferred)}
     write_json(reports / "metrics.json", labels | {"upper_bound": bool(params.forecast.ahead)} | findings.metrics)
+    write_json(reports / "scores.json", [row | {"simulated": params.study.simulated} for row in findings.scores])
     write_json(reports / "domains.json", findings.domains)
     write_text(reports / "plots/scores.csv", pd.DataFrame(findings.curve).dropna().to_csv(index=False))
     write_text(reports / "plots/blooms.csv", pd.DataFrame(months).to_csv(index=False))
@@ -49,13 +48,13 @@ def evaluate(workspace: Workspace) -> None:
 
 
 def _write_hindcasts(tested: Mapping[str, xr.Dataset], target: Path, simulated: bool) -> None:
-    """A row per sea cell, valid day and lead."""
+    """A row per sea cell, valid day and lead, unless the model left it unknown."""
     with atomic(target) as path:
         writer = None
         for domain, data in tested.items():
             ours = data.sel(forecast=MODEL)
             at = lead, day, row, column = np.nonzero(
-                np.broadcast_to(data.sea_fraction.values > 0, ours.probability.shape)
+                ~np.isnan(ours.probability.values) & (data.sea_fraction.values > 0)
             )
             columns = {
                 "valid_date": data.time.values[day],

@@ -1,9 +1,9 @@
 """Put the searches and models into the MLflow store. Whatever is there already is left alone."""
 
 from habcast.files import read_json
-from habcast.registry import register as registry
-from habcast.registry.store import open_store
-from habcast.registry.tracking import log_search
+from habcast.tracking import register as registry
+from habcast.tracking.runs import log_search
+from habcast.tracking.store import open_store
 from habcast.workspace import Workspace
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from habcast.config.places import PlacesSource
+from habcast.errors import HabcastError
 from habcast.files import atomic, file_hash, fingerprint
 from habcast.sources.places.nifs import reply_table
 from habcast.sources.sightings import read_sightings
@@ -17,9 +18,9 @@ from habcast.workspace import PACKAGE, Workspace
 if TYPE_CHECKING:
     from habcast.sources.places.placer import Placer
 
-ROW = ["date", "bloom", "cells_per_litre", "row", "text"]
-PLACEMENT = ["status", "detail", "cells", "weights", "county_cells", "names", "unknown"]  # see placer.Placement
-CODE = ("sources/places/*.*", "sources/tables/*.py", "sources/s[ip]*.py", "grid/[cl][oa]*.py")
+ROW = ["date", "finding", "value", "bloom", "report", "problem", "row", "text"]
+LOCATION = ["placement", "detail", "cells", "weights", "county_cells", "names", "unknown"]  # see placer.Location
+CODE = ("sources/places/*.*", "sources/tables/*.py", "sources/*.py", "evidence/*.py", "grid/*.py")
 
 
 def settings(workspace: Workspace, name: str) -> PlacesSource:
@@ -35,8 +36,11 @@ def gazetteer_files(workspace: Workspace, name: str) -> dict[str, list[Path]]:
     }
 
 
-def read_bulletins(workspace: Workspace, name: str, paths: Sequence[Path]) -> pd.DataFrame:
-    """The columns of `ROW` and `PLACEMENT`, and `file`, by date. A row that several files hold appears once."""
+def read_bulletins(workspace: Workspace, name: str, paths: Sequence[Path]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The columns of `ROW` and `LOCATION`, and `file`, by date; and the reason for each file that cannot be read.
+
+    A row that several files hold appears once.
+    """
     params, gazetteers = workspace.params, gazetteer_files(workspace, name)
     key = fingerprint(
         [file_hash(path) for pattern in CODE for path in sorted(PACKAGE.glob(pattern))],
@@ -53,40 +57,43 @@ def read_bulletins(workspace: Workspace, name: str, paths: Sequence[Path]) -> pd
 
         return Placer(load_places(gazetteers), workspace.coast, params.grid.region)
 
-    parts = []
+    parts, unreadable = [], {}
     for path in paths:
-        shown = path.relative_to(workspace.root).as_posix() if path.is_relative_to(workspace.root) else str(path)
-        stored = workspace.cache / "places" / f"{fingerprint(key, file_hash(path))}.parquet"
+        shown, stored = (
+            workspace.label(path),
+            workspace.cache / "places" / f"{fingerprint(key, file_hash(path))}.parquet",
+        )
         if not stored.exists():
-            rows = _placed(_read_rows(workspace, name, path, shown), placer)
+            try:
+                rows = _read_rows(workspace, name, path, shown)
+            except HabcastError as error:
+                unreadable[shown] = str(error)
+                continue
             with atomic(stored) as scratch:
-                rows.to_parquet(scratch)
+                _placed(rows, placer).to_parquet(scratch)
         if len(rows := pd.read_parquet(stored)):
             parts.append(rows.assign(file=shown))
-    return _once(pd.concat(parts, ignore_index=True)) if parts else pd.DataFrame(columns=[*ROW, *PLACEMENT, "file"])
+    rows = _once(pd.concat(parts, ignore_index=True)) if parts else pd.DataFrame(columns=[*ROW, *LOCATION, "file"])
+    return rows, unreadable
 
 
 def _read_rows(workspace: Workspace, name: str, path: Path, shown: str) -> pd.DataFrame:
     if path.suffix.lower() == ".json":
         table = reply_table(path.read_bytes(), shown, name)
     else:
-        table = read_table(path, settings(workspace, name), name=shown, source=name)
-    texts = table.cells[table.column("place")].str.strip()
-    # With blank positions, the rows read as any other sightings do.
-    table.cells[""], table.units[""] = "", ""
-    table.found |= {"lat": "", "lon": ""}
-    rows = read_sightings(table, workspace.params.labels, workspace.params.study.timezone)
-    return rows.assign(text=texts[rows.row].to_numpy())[ROW]
+        table = read_table(path, settings(workspace, name), name=shown, source=name, strays=True)
+    params, texts = workspace.params, table.typed("place")
+    rows = read_sightings(table, params.labels, params.study.timezone, from_text=True)
+    return rows.assign(text=texts[rows.row].to_numpy(), bloom=params.rules.is_bloom(rows))[ROW]
 
 
 def _placed(rows: pd.DataFrame, placer: Callable[[], "Placer"]) -> pd.DataFrame:
-    placements = {text: placer().place(text) for text in rows.text.unique()}
-    return rows.join(pd.DataFrame([placements[text] for text in rows.text], columns=PLACEMENT))
+    locations = {text: placer().place(text) for text in rows.text.unique()}
+    return rows.join(pd.DataFrame([locations[text] for text in rows.text], columns=LOCATION))
 
 
 def _once(rows: pd.DataFrame) -> pd.DataFrame:
     """Where files overlap, keep the rows of the one that gives the highest density."""
-    rows = rows.sort_values(["date", "cells_per_litre"], ascending=[True, False], kind="stable")
-    words = rows.text.str.replace(r"[^0-9A-Za-z가-힣]", "", regex=True)
-    first = rows.groupby([rows.date, words, rows.bloom]).file.transform("first")
+    rows = rows.sort_values(["date", "value"], ascending=[True, False], kind="stable")
+    first = rows.groupby(["date", "report", "finding"], observed=True).file.transform("first")
     return rows[rows.file == first].reset_index(drop=True)

@@ -33,16 +33,16 @@ def confidences(rows: pd.DataFrame, sea: np.ndarray) -> pd.DataFrame:
     """The `candidates` that are worth a record, with their `confidence`."""
     cells = candidates(rows, sea)
     cells["confidence"] = confidence(cells, FIT)
-    cells["weight"] = cells.weight.where(cells.weight >= FLOOR, 0)
+    cells["credence"] = cells.credence.where(cells.credence >= FLOOR, 0)
     best = cells.confidence.groupby(cells["at"]).transform("max")
     cells["confidence"] = cells.confidence.where(cells.confidence >= np.minimum(FLOOR, best / 2), 0)
-    return cells[(cells.confidence > 0) | (cells.weight > 0)]
+    return cells[(cells.confidence > 0) | (cells.credence > 0)]
 
 
 def candidates(rows: pd.DataFrame, sea: np.ndarray) -> pd.DataFrame:
-    """`at` (a position in `rows`), `cell`, TERMS and `weight`, for `read_bulletins` rows and the sea fraction.
+    """`at` (a position in `rows`), `cell`, TERMS and `credence`, for `read_bulletins` rows and the sea fraction.
 
-    `weight` has no fitted number in it: the habit moves a row's belief between its cells, and a cell gets at most half.
+    `credence` has no fitted number in it: the habit moves a row's belief between its cells, and each gets at most half.
     """
     at = np.repeat(np.arange(len(rows)), [len(cells) for cells in rows.cells])
     cell = np.concatenate([[], *rows.cells]).astype(int)
@@ -54,8 +54,8 @@ def candidates(rows: pd.DataFrame, sea: np.ndarray) -> pd.DataFrame:
         return np.bincount(at, weights * values)[at] / np.bincount(at, weights)[at]
 
     terms = np.log(exactness), np.log(water), np.log(habit), row_mean(np.log(habit), exactness)
-    weight = np.minimum(exactness * water * habit / row_mean(habit, exactness * water), 1) / 2
-    return pd.DataFrame({"at": at, "cell": cell, "weight": weight, **dict(zip(TERMS, terms, strict=True))})
+    credence = np.minimum(exactness * water * habit / row_mean(habit, exactness * water), 1) / 2
+    return pd.DataFrame({"at": at, "cell": cell, "credence": credence, **dict(zip(TERMS, terms, strict=True))})
 
 
 def confidence(cells: pd.DataFrame, fit: Fit) -> np.ndarray:

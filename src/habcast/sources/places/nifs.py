@@ -1,6 +1,7 @@
 """Replies of the NIFS API's redtideList."""
 
 import json
+import re
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,14 @@ from habcast.errors import HabcastError
 from habcast.sources.tables import Table
 
 MAX_BYTES = 20_000_000  # twenty years of bulletins are under 1 MB
-FIELDS = ["day_report", "txt_seas", "nam_biology", "min_density", "max_density"]
+FIELDS = ["day_report", "txt_seas", "nam_biology", "min_density", "max_density", "max_watertemp"]
+REPLY = re.compile(r"redtideList_(\d{8})_(\d{8})\.json")
+
+
+def days_asked(file_name: str) -> tuple[str, str] | None:
+    """The first and last day that a stored reply covers, reports or not."""
+    days = pd.to_datetime(match.groups(), errors="coerce") if (match := REPLY.fullmatch(file_name)) else None
+    return None if days is None or days.hasnans else (f"{days[0]:%Y-%m-%d}", f"{days[1]:%Y-%m-%d}")
 
 
 def parse_reply(raw: bytes, name: str) -> list[dict[str, str]]:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from habcast.evidence.records import Placement
 from habcast.grid.coast import Coast
 from habcast.grid.lattice import Box
 from habcast.sources.places.footprints import NOWHERE, Footprints
@@ -21,8 +22,8 @@ LEAST_WEIGHT = 0.01
 Spread = tuple[np.ndarray, np.ndarray]  # cells and their weights
 
 
-class Placement(NamedTuple):
-    status: Literal["placed", "outside", "unplaced"]
+class Location(NamedTuple):
+    placement: Placement
     detail: str  # of the vaguest place that gave cells: local, township or county; empty if none did
     cells: np.ndarray  # flat numbers in the region
     weights: np.ndarray  # to 1: high on a small place, low on a wide one, and fading with the distance by water
@@ -40,7 +41,7 @@ class Placer:
         self.sea = coast.sea_fraction(region).ravel()
         self.spread, self.stretch = cache(self._spread), cache(self._stretch)
 
-    def place(self, text: str) -> Placement:
+    def place(self, text: str) -> Location:
         reading = self.resolver.read(text)
         mentions = reading.mentions
         stretches = [self.stretch(start, end) for start, end in pairwise(mentions) if end.stretch]
@@ -48,17 +49,16 @@ class Placer:
         for cells, weights in [*map(self.spread, mentions), *stretches]:
             best[cells] = np.maximum(best[cells], weights)
         cells = np.flatnonzero(best)
-        status: Literal["placed", "outside", "unplaced"]
         if len(cells):
             marking = [mention for mention in mentions if len(self.spread(mention)[0])] or mentions
-            status, detail = "placed", _detail(min((m.place for m in marking), key=lambda place: place.rank))
+            placement, detail = Placement.NAMED, _detail(min((m.place for m in marking), key=lambda place: place.rank))
         else:
             # A village name alone is too easily another's to say that a bloom was not here.
             named = [*reading.headings, *(mention.place for mention in mentions if mention.place.trusted)]
             sure = any(not touches(place, self.region) for place in named)
             away = mentions and not any(touches(mention.place, self.region) for mention in mentions)
-            status, detail = "outside" if sure and away else "unplaced", ""
-        return Placement(status, detail, cells, best[cells], self._counties(mentions), reading.names, reading.unknown)
+            placement, detail = Placement.ELSEWHERE if sure and away else Placement.UNPLACED, ""
+        return Location(placement, detail, cells, best[cells], self._counties(mentions), reading.names, reading.unknown)
 
     def _counties(self, mentions: Sequence[Mention]) -> np.ndarray:
         areas = {

@@ -28,6 +28,7 @@ ROLES: dict[str, tuple[str, ...]] = {
     ),
     "bloom": ("bloom|present|presence|occurrencestatus|(적조)?(발생)?(여부|유무)",),
     "place": ("발생해역|해역|seaarea|txtseas", "region|place|area|location"),
+    "temperature": ("수온|sst|sstmax|maxwatertemp|(sea|water)temp(erature)?",),  # of a survey
     "station": (
         "지점(번호|코드)?|(station|stn|buoy|site)(id|no|number|code)",
         "station|stn|buoy|관측소",

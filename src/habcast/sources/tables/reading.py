@@ -11,19 +11,26 @@ from habcast.config.tables import Layout
 from habcast.errors import HabcastError
 from habcast.sources.tables import headers
 from habcast.sources.tables.formats import HEAD, Grid, Rows, read_grids
-from habcast.sources.tables.table import Table
+from habcast.sources.tables.table import Table, few
 
 TOTAL = r"(?i)((grand |sub)?totals?|sum|mean|average|합 ?계|총 ?계|소 ?계|평 ?균):?"
 MAX_COLUMNS = 2000
 
 
 def read_table(
-    path: Path, layout: Layout | None = None, *, name: str = "", source: str = "", notes: bool = True
+    path: Path,
+    layout: Layout | None = None,
+    *,
+    name: str = "",
+    source: str = "",
+    notes: bool = True,
+    strays: bool = False,
 ) -> Table:
     """Read a table as text. Rows that are not records are left out and counted in `Table.skipped`.
 
     `name` stands for the file in messages, and `source` for its block in params.yaml. With `notes`, a row that
-    holds nothing but one cell of words is a note, not a record.
+    holds nothing but one cell of words is a note, not a record. With `strays`, a few rows may have more cells than
+    there are headers, and are listed in `Table.ragged`.
     """
     layout, name = layout or Layout(), name or str(path)
     given = {headers.squeezed(header) for role in layout.columns for header in layout.headers(role) or ()}
@@ -49,7 +56,7 @@ def read_table(
         )
     table.skipped["rows of other sheets"] = sum(len(other.cells) for other in grids if other is not grid)
     if words:
-        _fill(table, grid, -position, notes)
+        _fill(table, grid, -position, notes, strays)
     elif (grid.cells.map(str.strip) != "").any(axis=None):
         raise HabcastError(f"{name} has no header in its first {HEAD} rows. Add a row that names the columns.")
     table.skipped = +table.skipped
@@ -67,7 +74,7 @@ def _best_header(rows: Rows, given: set[str]) -> tuple[int, int, int]:
     return best
 
 
-def _fill(table: Table, grid: Grid, position: int, notes: bool) -> None:
+def _fill(table: Table, grid: Grid, position: int, notes: bool, strays: bool) -> None:
     if grid.cells.shape[1] > MAX_COLUMNS:
         raise HabcastError(f"{table.name} has over {MAX_COLUMNS:,} columns. Keep only those that are needed.")
     names = [cell.strip().lstrip("\ufeff") for cell in grid.cells.iloc[position]]
@@ -98,10 +105,12 @@ def _fill(table: Table, grid: Grid, position: int, notes: bool) -> None:
     last = max(column for column, header in enumerate(names) if header)
     # An unquoted separator inside a value pushes the rest of its row to the right.
     if grid.separator and (beyond := filled.loc[left, last + 1 :].any(axis="columns")).any():
-        raise HabcastError(
-            f"{table.name}, row {beyond.idxmax()}: there are more cells than headers. "
-            f"Name every column, and put quotes around any value that holds a {grid.separator!r}."
-        )
+        if not (strays and few(beyond)):
+            raise HabcastError(
+                f"{table.name}, row {beyond.idxmax()}: there are more cells than headers. "
+                f"Name every column, and put quotes around any value that holds a {grid.separator!r}."
+            )
+        table.ragged, used[last + 1 :] = beyond.index[beyond].tolist(), False
     seen: Counter[str] = Counter()
     kept = {}
     for column, header in enumerate(names):

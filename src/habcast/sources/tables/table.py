@@ -17,7 +17,14 @@ from habcast.sources.tables import dates, headers, numbers
 
 BLANKS = {"", "-", "--", "—", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "결측"}
 
+STRAY_SHARE = 0.1  # more unreadable rows than this show a wrong setting, not a slip
+
 Parser = Callable[[str, str], float | None]
+
+
+def few(rows: pd.Series) -> bool:
+    """Whether the marked rows are slips in a table that is otherwise sound."""
+    return not rows.all() and rows.sum() <= max(1, STRAY_SHARE * len(rows))
 
 
 class UnitError(HabcastError):
@@ -37,6 +44,7 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)  # by header
     skipped: Counter[str] = field(default_factory=Counter)  # what was left out, by reason
     found: dict[str, str] = field(default_factory=dict)  # the header of each role that was read
+    ragged: list[int] = field(default_factory=list)  # rows whose cells may have slipped to the right
 
     def setting(self, key: str) -> str:
         return f"sources.{self.source or 'NAME'}.{key} in params.yaml"
@@ -87,6 +95,10 @@ class Table:
         """The unit of a role's column: from the settings, the units row or the header. Empty if none is given."""
         return self.layout.units.get(role) or self.units[self.column(role)]
 
+    def typed(self, role: str) -> pd.Series:
+        """A column without outer spaces. Words such as "none" stay."""
+        return self.cells[self.column(role)].str.strip()
+
     def text(self, role: str) -> pd.Series:
         """A column without outer spaces, and empty where a cell marks a missing value."""
         codes, texts = self._distinct(role)
@@ -106,14 +118,15 @@ class Table:
             raise self.error(unreadable, column, f"is not a number with a decimal {decimal}. {remedy}")
         return values
 
-    def times(self, timezone: str, role: str = "date") -> pd.Series:
-        """Local clock times in `timezone`. Every row must have one. Plain dates stay on their day."""
+    def times(self, timezone: str, role: str = "date", *, strays: bool = False) -> pd.Series:
+        """Local clock times in `timezone`. Plain dates stay on their day. With `strays`, a few rows may have none."""
         column, stamps = self._stamps(role)
         codes, texts = pd.factorize(stamps)
         options = dates.readings(texts.tolist(), self.layout.date_order)
         times, *others = options.values()
-        if None in times:
-            unreadable = pd.Series(np.array([time is None for time in times])[codes], stamps.index)
+        readable = np.array([time is not None for time in times], bool)
+        unreadable = pd.Series(~readable[codes], stamps.index)
+        if unreadable.any() and not (strays and few(unreadable)):
             order = f" in {next(iter(options))} order" if re.match(r"\d\d?\D", stamps[unreadable].iloc[0]) else ""
             raise self.error(unreadable, column, f"is not a date{order}. Write it like 2019-08-20 or 2019-08-20 14:00.")
         if others:
@@ -127,7 +140,9 @@ class Table:
             local = ZoneInfo(timezone)
             known = [t.replace(tzinfo=t.tzinfo or clock).astimezone(local) if t.tzinfo or clock else t for t in known]
         naive = [time.replace(tzinfo=None) if time.tzinfo else time for time in known]
-        return pd.Series(pd.DatetimeIndex(naive, dtype="datetime64[us]").take(codes), stamps.index)
+        local_times = np.full(len(times), np.datetime64("NaT", "us"))
+        local_times[readable] = pd.DatetimeIndex(naive, dtype="datetime64[us]")
+        return pd.Series(local_times[codes], stamps.index)
 
     def _clock_unit(self, column: str) -> str:
         return self.units[self.found.get("time", column)] or self.units[column]

@@ -1,0 +1,157 @@
+"""habcast from Python. Nothing here changes the working folder or MLflow's settings."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from habcast.bulletin import cautions, exports, summary
+from habcast.bulletin.publish import list_problems, publish
+from habcast.bulletin.scale import bands
+from habcast.config.params import Params
+from habcast.daily.champions import load_champions
+from habcast.daily.morning import mornings
+from habcast.daily.outlook import Outlook
+from habcast.daily.sites import Site, SiteList, load_sites, rank_sites
+from habcast.errors import HabcastError
+from habcast.files import read_json
+from habcast.observations.gather import gather_records
+from habcast.tracking.store import tracking_uri
+from habcast.workspace import Workspace
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Day = str | date
+
+
+def open_workspace(path: str | PathLike[str] = ".") -> "OpenWorkspace":
+    """The workspace that holds `path`."""
+    return OpenWorkspace(Workspace.open(Path(path).expanduser()))
+
+
+@dataclass(frozen=True, repr=False)
+class OpenWorkspace:
+    _workspace: Workspace
+
+    def __repr__(self) -> str:
+        simulated = ", simulated data" * self.params.study.simulated
+        return f"<habcast workspace {self.params.study.name}{simulated}, at {self.root}>"
+
+    @property
+    def root(self) -> Path:
+        return self._workspace.root
+
+    @property
+    def params(self) -> Params:
+        return self._workspace.params
+
+    @property
+    def tracking_uri(self) -> str:
+        """For `mlflow.set_tracking_uri`."""
+        return tracking_uri(self._workspace)
+
+    def observations(self, as_of: Day | None = None) -> pd.DataFrame:
+        """Every bloom record in data/, checked and placed, with the column `bloom`. `as_of` leaves out later ones."""
+        observations, losses = gather_records(self._workspace)
+        if losses.unreadable:
+            raise HabcastError("\n".join(losses.unreadable.values()))
+        records = (observations.as_of(_day(as_of)) if as_of else observations).records
+        return records.assign(bloom=self.params.rules.is_bloom(records))
+
+    def cube(self, domain: str) -> xr.Dataset:
+        """A domain's daily inputs and labels."""
+        self.params.box(domain)
+        return xr.load_dataset(self._built(self._workspace.cube(domain)))
+
+    def hindcasts(self) -> pd.DataFrame:
+        """The model's forecasts of the held-out days: a row per sea cell, valid day and lead."""
+        return pd.read_parquet(self._built(self._workspace.reports / "hindcasts.parquet"))
+
+    def scores(self) -> pd.DataFrame:
+        """The scores on the held-out days, of the model and its baselines, for all domains together and for each."""
+        return pd.DataFrame(read_json(self._built(self._workspace.reports / "scores.json")))
+
+    def forecast(
+        self, day: Day | None = None, sites: str | PathLike[str] | pd.DataFrame | None = None
+    ) -> "DayForecast":
+        """What `habcast forecast` would issue on a day, by default today. Nothing is written until it is published."""
+        workspace = self._workspace
+        given = load_sites(workspace, sites if sites is None or isinstance(sites, pd.DataFrame) else Path(sites))
+        (morning,) = mornings(workspace, _day(day) if day else None)
+        return DayForecast(workspace, Outlook.make(morning, workspace.coast, load_champions(workspace)), given)
+
+    def _built(self, path: Path) -> Path:
+        if not path.exists():
+            raise HabcastError(f"{path} has not been made. Run `dvc repro` or `dvc pull` in {self.root}.")
+        return path
+
+
+@dataclass(frozen=True, repr=False)
+class DayForecast:
+    _workspace: Workspace
+    _outlook: Outlook
+    _given: SiteList
+
+    def __repr__(self) -> str:
+        return f"<habcast forecast: {self.summary}>"
+
+    @property
+    def state(self) -> str:
+        """`complete`, `partial` or `failed`."""
+        return self._outlook.state
+
+    @cached_property
+    def summary(self) -> str:
+        """The headline and any grave caution."""
+        outlook = self._outlook
+        headline = summary.headline(outlook, self._ranked, bands(outlook.params.bulletin))
+        return summary.sms(outlook, headline, list(cautions.origins(outlook)), cautions.cautions(outlook)).en
+
+    @cached_property
+    def flags(self) -> list[str]:
+        return [caution.flag.en for caution in (*cautions.origins(self._outlook), *cautions.cautions(self._outlook))]
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What was set aside or is missing, and how to mend it."""
+        return list_problems(self._outlook)
+
+    @cached_property
+    def maps(self) -> xr.Dataset:
+        """What forecast.nc holds. `probability` is NaN wherever it is unknown."""
+        return exports.maps(self._outlook, exports.issue_record(self._outlook, 0, self.flags, self.notes, {}))
+
+    @cached_property
+    def sites(self) -> pd.DataFrame:
+        """What sites.csv holds, without the change since yesterday."""
+        scale = bands(self._outlook.params.bulletin)
+        table = exports.sites_table(self._outlook, self._ranked, self._given.table, scale, self.flags)
+        return table.drop(columns="change_since_yesterday")
+
+    def plot(self, lead: int = 1) -> "Figure":
+        """A map of the chance `lead` days after the issue day."""
+        from habcast.bulletin.figure import plot_outlook
+
+        return plot_outlook(self._outlook, self._ranked, lead)
+
+    def publish(self) -> Path:
+        """Write the issue to forecasts/, as the command does. Returns the bulletin's path."""
+        return publish(self._workspace, self._outlook, self._given).bulletin
+
+    @cached_property
+    def _ranked(self) -> list[Site]:
+        return rank_sites(self._outlook, self._given.table, np.full(self._outlook.box.shape, np.nan))
+
+
+def _day(day: Day) -> pd.Timestamp:
+    try:
+        return pd.Timestamp((date.fromisoformat(day) if isinstance(day, str) else day).isoformat()[:10])
+    except ValueError:
+        raise HabcastError(f"{day!r} is not a day. Write it like 2019-09-02.") from None

@@ -1,0 +1,165 @@
+"""The forecast for other programs: forecast.nc, cells.geojson, sites.csv and issue.json."""
+
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from habcast.bulletin.reasons import site_note
+from habcast.bulletin.scale import Band
+from habcast.daily.archive import FORMAT, REAL_TIME, REPLAY, TRAINING
+from habcast.daily.outlook import NOBODY, DomainOutlook, Outlook
+from habcast.daily.sites import NOT_COVERED, OK, Site
+from habcast.evidence.merging import SAME_RECORD
+from habcast.files import fingerprint
+from habcast.grid.cubes import cell_centres
+from habcast.observations.truth import reported
+from habcast.serving.forecast import Status
+from habcast.serving.inputs import input_days
+from habcast.targets import LEADS
+
+KNOWN_DAYS = 15  # of reports kept with a forecast: all that persistence may look at
+
+
+def issue_record(
+    outlook: Outlook, number: int, flags: list[str], notes: list[str], files: dict[str, str]
+) -> dict[str, Any]:
+    study, through = outlook.params.study, outlook.morning.observations.reported_through
+    return {
+        "format": FORMAT,
+        "habcast": version("habcast"),
+        "study": study.name,
+        "simulated": study.simulated,
+        "issue_date": f"{outlook.day:%Y-%m-%d}",
+        "issue": number,
+        "made_at": pd.Timestamp.now(study.timezone).isoformat(timespec="seconds"),
+        "kind": REAL_TIME if not outlook.replay else TRAINING if outlook.trained_on else REPLAY,
+        "state": outlook.state,
+        "flags": flags,
+        "notes": notes,
+        "box": asdict(outlook.box),
+        "bands": {band.name: band.at_least for band in outlook.params.bulletin.bands},
+        "reported_through": through.date().isoformat() if through else None,
+        "sources_left_out": outlook.morning.left_out,
+        "file_hashes": files,
+        "domains": {part.domain: _domain(outlook, part) for part in outlook.domains},
+    }
+
+
+def _domain(outlook: Outlook, part: DomainOutlook) -> dict[str, Any]:
+    facts: dict[str, Any] = {"status": part.status, "flags": [flag.as_json() for flag in part.flags]}
+    if part.status != Status.OK:
+        facts["reason"] = str(part.problem or part.flags[0].message)
+    if part.champion:
+        about, observations = part.champion.model.about, outlook.morning.observations
+        days = {name: input_days(about.design, name, pd.DatetimeIndex([outlook.day])) for name in about.uses}
+        inputs = {name: observations.inputs.values(name, about.box, days[name]) for name in about.uses}
+        inputs["sightings"] = pd.util.hash_pandas_object(
+            observations.evidence[[*SAME_RECORD, "value"]], index=False
+        ).to_numpy()
+        facts["input_hashes"] = {name: fingerprint(values.tobytes().hex()) for name, values in inputs.items()}
+        facts |= {"model": about.name, "version": about.version, "trained_through": about.last_day, **about.lineage}
+    return facts
+
+
+def maps(outlook: Outlook, record: dict[str, Any]) -> xr.Dataset:
+    params, observations, box, cell = outlook.params, outlook.morning.observations, outlook.box, ("lat", "lon")
+    past = pd.date_range(end=outlook.day, periods=KNOWN_DAYS, unit="us")
+    sea = outlook.coast.sea_fraction(box) > 0
+    status = np.select([~sea, outlook.owner == NOBODY, np.isnan(outlook.peak)], [0, 1, 2], 3)
+    models = [f"{facts['model']}/{facts['version']}" for facts in record["domains"].values() if "model" in facts]
+    return xr.Dataset(
+        {
+            "probability": (
+                ("lead", *cell),
+                outlook.probability,
+                {"long_name": f"probability of a bloom of {params.labels.species}", "units": "1"},
+            ),
+            "warning": _flags(("lead", *cell), outlook.warning, "at or above the model's threshold", "no yes"),
+            "in_season": _flags(("lead",), outlook.in_season, "the model was trained on this month", "no yes"),
+            "status": _flags(cell, status, "whether the cell has a forecast", "land not_covered unknown ok"),
+            "domain": _flags(cell, outlook.owner, "domain that answers", " ".join(["none", *params.domains]), NOBODY),
+            "reported": (
+                ("report_time", *cell),
+                reported(params, observations, box, past),
+                {"long_name": "bloom as known at issue; below 1, the confidence of a place name", "units": "1"},
+            ),
+        },
+        {
+            "lead": ("lead", np.array(LEADS, "i4"), {"standard_name": "forecast_period", "units": "days"}),
+            "valid_time": ("lead", outlook.valid, {"standard_name": "time"}),
+            "issue_time": ((), outlook.day, {"standard_name": "forecast_reference_time"}),
+            "report_time": ("report_time", past, {"standard_name": "time", "long_name": "day of the reports"}),
+            **cell_centres(box),
+        },
+        {
+            **params.study.provenance,
+            "title": f"Red tide forecast, {params.study.title or params.study.name}",
+            "history": f"{record['made_at']} habcast {record['habcast']}, issue {record['issue']}, {record['kind']}",
+            "models": " ".join(models),
+            "flags": "; ".join(record["flags"]),
+            "habcast_format": FORMAT,
+        },
+    )
+
+
+def _flags(dims: tuple[str, ...], values: np.ndarray, long_name: str, meanings: str, first: int = 0) -> xr.Variable:
+    numbers = np.arange(len(meanings.split()), dtype="i2") + first
+    attrs = {"long_name": long_name, "flag_values": numbers, "flag_meanings": meanings}
+    return xr.Variable(dims, values.astype("i2"), attrs)
+
+
+def cells(outlook: Outlook, bands: list[Band], record: dict[str, Any]) -> dict[str, Any]:
+    """A polygon for each sea cell of a domain. Properties are flat, so that any GIS can colour by them."""
+    box, features = outlook.box, []
+    shared = {key: record[key] for key in ("issue_date", "simulated")}
+    half = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * (box.cell_lon / 2, box.cell_lat / 2)
+    lats, lons, peak_band = box.lats, (box.lons + 180) % 360 - 180, outlook.rate_peak(outlook.peak)
+    for row, column in np.argwhere(outlook.owner != NOBODY):
+        part = outlook.domains[outlook.owner[row, column]]
+        properties = {"domain": part.domain, "status": "ok" if peak_band[row, column] >= 0 else "unknown", **shared}
+        for n, lead in enumerate(LEADS):
+            chance = outlook.probability[n, row, column]
+            properties[f"probability_day{lead}"] = None if np.isnan(chance) else chance
+            properties[f"band_day{lead}"] = bands[outlook.band[n, row, column]].name.en
+        ring = np.round(np.add(half, (lons[column], lats[row])), 6).tolist()
+        geometry = {"type": "Polygon", "coordinates": [ring]}
+        features.append({"type": "Feature", "geometry": geometry, "properties": properties})
+    about = {"source": outlook.params.study.provenance["source"], "kind": record["kind"], "flags": record["flags"]}
+    valid = [f"{day:%Y-%m-%d}" for day in outlook.valid]
+    return {"type": "FeatureCollection", **shared, **about, "valid_dates": valid, "features": features}
+
+
+def sites_table(
+    outlook: Outlook, sites: list[Site], given: pd.DataFrame, bands: list[Band], flags: list[str]
+) -> pd.DataFrame:
+    """sites.csv. A column of the user's that has one of our names keeps its values under `your_NAME`."""
+
+    def rated(site: Site, band: int) -> str:
+        return NOT_COVERED if site.status == NOT_COVERED else bands[band].name.en
+
+    columns = {
+        "rank": [rank if site.status == OK else "" for rank, site in enumerate(sites, 1)],
+        "name": [site.name for site in sites],
+        "lat": [site.lat for site in sites],
+        "lon": [site.lon for site in sites],
+        "status": [site.status for site in sites],
+        "domain": ["" if site.owner == NOBODY else outlook.domains[site.owner].domain for site in sites],
+        "issue_date": f"{outlook.day:%Y-%m-%d}",
+        "peak_probability": [site.peak for site in sites],
+        "peak_band": [rated(site, site.peak_band) for site in sites],
+        "change_since_yesterday": [round(site.peak - site.before, 7) for site in sites],
+    }
+    for n, lead in enumerate(LEADS):
+        columns[f"probability_day{lead}"] = [site.probability[n] for site in sites]
+        columns[f"band_day{lead}"] = [rated(site, site.band[n]) for site in sites]
+    columns |= {"note": [site_note(site).en for site in sites], "flags": "; ".join(flags)}
+    if outlook.params.study.simulated:
+        columns["simulated_data"] = "yes"
+    own = given.iloc[[site.row for site in sites], 3:].reset_index(drop=True)
+    own = own.rename(columns=lambda name: f"your_{name}" if name in columns else name)
+    table = pd.DataFrame(columns)
+    return pd.concat([table.iloc[:, :4], own, table.iloc[:, 4:]], axis="columns")

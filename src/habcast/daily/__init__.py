@@ -1,0 +1,1 @@
+"""The morning run, its archive and its verification."""

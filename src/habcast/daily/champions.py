@@ -1,0 +1,77 @@
+"""Each domain's model in service, or the reason why it has none."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import xarray as xr
+
+from habcast.config.params import Params
+from habcast.errors import HabcastError
+from habcast.evidence.rules import Rules
+from habcast.serving.bundle import open_model
+from habcast.serving.model import About, Model
+from habcast.tracking.store import read_store
+from habcast.tracking.versions import CHAMPION, Registered
+from habcast.workspace import Workspace
+
+
+class Fault(StrEnum):
+    NO_MODEL = "No model is in service."
+    OTHER_SETTINGS = "The model was trained with other settings."
+    DOES_NOT_RUN = "The model does not run."
+
+
+class Unusable(HabcastError):
+    """`fault` is for the bulletin's readers, and `remedy` for whoever runs it."""
+
+    def __init__(self, fault: Fault, remedy: str) -> None:
+        super().__init__(f"{fault} {remedy}")
+        self.fault = fault
+
+
+@dataclass(frozen=True)
+class Champion:
+    model: Model
+    hindcast: xr.Dataset
+
+
+def load_champions(workspace: Workspace) -> dict[str, Champion | Unusable]:
+    champions: dict[str, Champion | Unusable] = {}
+    with read_store(workspace) as client:
+        for domain in workspace.params.domains:
+            try:
+                champions[domain] = _champion(Registered(client, workspace, domain), workspace.params)
+            except Unusable as problem:
+                champions[domain] = problem
+            except (HabcastError, OSError) as error:
+                remedy = f"{str(error).rstrip('.')}. Try `habcast models rollback`, or `dvc repro`."
+                champions[domain] = Unusable(Fault.DOES_NOT_RUN, remedy)
+    return champions
+
+
+def rules_in_force(about: About, params: Params) -> Rules:
+    """The model's own rules, with the settings that may change without training."""
+    return replace(params.rules, region=about.rules.region, recent_days=about.rules.recent_days)
+
+
+def _champion(registered: Registered, params: Params) -> Champion:
+    if not (version := registered.aliases().get(CHAMPION)):
+        raise Unusable(Fault.NO_MODEL, "Run `dvc repro`.")
+    with registered.folder(version) as folder:
+        model = open_model(folder)
+        if changed := _changed_setting(model.about, params):
+            remedy = "Run `dvc repro`, and `habcast models promote` if the new version is a challenger."
+            raise Unusable(Fault.OTHER_SETTINGS, f"{changed} has changed in params.yaml. {remedy}")
+        return Champion(model, xr.load_dataset(folder / "hindcast.nc", engine="netcdf4"))
+
+
+def _changed_setting(about: About, params: Params) -> str | None:
+    box, ours, region = about.box, params.rules, params.grid.region
+    level_is_known = about.format > 1 or ours.sampled
+    matches = {
+        "grid": region.part(*region.offset(box.south, box.west), *box.shape) == box and region.holds(box),
+        "labels.species": about.rules.species == ours.species,
+        "labels.kind": about.rules.sampled == ours.sampled,
+        "labels.threshold_cells_per_litre": about.rules.level == ours.level or not level_is_known,
+    }
+    return next((name for name, same in matches.items() if not same), None)

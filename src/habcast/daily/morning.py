@@ -1,0 +1,108 @@
+"""What is known on an issue day."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+
+import pandas as pd
+
+from habcast.config.params import Params
+from habcast.errors import HabcastError
+from habcast.evidence.records import Finding, Placement, as_records
+from habcast.observations.checked import FUTURE
+from habcast.observations.gather import Losses, gather_readings, gather_records
+from habcast.observations.screening import describe
+from habcast.observations.view import Observations
+from habcast.seasons import DAY, days_from, today
+from habcast.serving.forecast_model import HISTORY
+from habcast.targets import LEADS
+from habcast.workspace import Workspace
+
+EARLIEST = pd.Timestamp("1900-01-01")
+MAX_DAYS = 1000  # in one replay
+INPUT_DAYS = 45  # as far back as a model, or the bulletin's table of conditions, looks
+MOST_ROWS = 10  # that the notes name
+
+
+@dataclass(frozen=True)
+class Morning:
+    params: Params
+    day: pd.Timestamp
+    observations: Observations  # as of the day
+    left_out: dict[str, str]  # why, for each file or source that could not be used
+    skipped: list[str]  # files that are plainly no data
+    set_aside: list[str]  # a sentence for each recent row
+
+    @property
+    def notes(self) -> list[str]:
+        """For whoever runs the forecast."""
+        more = [f"{len(self.set_aside) - MOST_ROWS:,} more rows were set aside."] * (len(self.set_aside) > MOST_ROWS)
+        return [
+            *(f"Left out {name}: {why}" for name, why in self.left_out.items()),
+            *(f"Skipped {name}, which is no data file." for name in self.skipped),
+            *(f"Set aside {row}" for row in self.set_aside[-MOST_ROWS:]),
+            *more,
+        ]
+
+
+def mornings(workspace: Workspace, first: date | None = None, last: date | None = None) -> Iterator[Morning]:
+    """Each day from `first`, by default today, to `last`. The bloom records are read once for all of them."""
+    params = workspace.params
+    observations, losses = gather_records(workspace)
+    start = _issue_day(params, first or (_simulated_today(params, observations) if params.study.simulated else None))
+    days = days_from(start, _issue_day(params, last) if last else start)
+    if not 1 <= len(days) <= MAX_DAYS:
+        raise HabcastError(f"--through must be {start.date()} or one of the {MAX_DAYS - 1} days after it. See --date.")
+    return (_morning(workspace, day, observations, losses) for day in days)
+
+
+def _morning(workspace: Workspace, day: pd.Timestamp, observations: Observations, losses: Losses) -> Morning:
+    readings, missed = gather_readings(workspace, day - INPUT_DAYS * DAY, day, day + LEADS[-1] * DAY)
+    known = observations.as_of(day, since=day - HISTORY)
+    if losses.unreadable:  # whatever they hold could be a bloom, anywhere and today
+        lost = {"date": day, "placement": Placement.UNPLACED, "finding": Finding.UNREADABLE}
+        files = as_records(pd.DataFrame({"file": list(losses.unreadable), **lost}))
+        known = replace(known, records=pd.concat([known.records, files], ignore_index=True))
+    return Morning(
+        workspace.params,
+        day,
+        replace(known, inputs=readings),
+        losses.unreadable | missed.unreadable,
+        losses.skipped + missed.skipped,
+        _set_aside(day, observations, losses),
+    )
+
+
+def _set_aside(day: pd.Timestamp, observations: Observations, losses: Losses) -> list[str]:
+    rows = []
+    for strays in losses.strays:
+        current = strays.time.between(day - HISTORY, day) | (strays.problem == FUTURE)
+        rows += [describe(stray) for _, stray in strays[current].drop_duplicates(["file", "row"]).iterrows()]
+    later = observations.records[observations.records.date > day]
+    if later.date.nunique() == 1:  # a replay has many later days, so one alone looks like a mistyped date
+        listed = later.drop_duplicates(["file", "row"])[["file", "row", "date"]].itertuples(index=False)
+        rows += [
+            f"{file}, row {row}, {when.date()}: the record is dated after the issue day." for file, row, when in listed
+        ]
+    return rows
+
+
+def _issue_day(params: Params, given: date | None) -> pd.Timestamp:
+    now = today(params.study.timezone)
+    day = pd.Timestamp(given).normalize() if given else now
+    if not EARLIEST <= day <= now:
+        raise HabcastError(
+            f"{day.date()} is not between {EARLIEST.date()} and today, {now.date()} in "
+            f"{params.study.timezone}. Give the day of issue; the forecast covers the {LEADS[-1]} days after it."
+        )
+    return day
+
+
+def _simulated_today(params: Params, observations: Observations) -> pd.Timestamp | None:
+    """The data's last day. If its week runs out of season, that season's busiest day whose week does not."""
+    calendar, week, last = params.study.calendar, LEADS[-1] * DAY, observations.reported_through
+    if last is None or calendar.in_season([last + week]).all():
+        return last
+    records = observations.as_of(last, since=calendar.season(calendar.year_of([last])[0]).first).records
+    days = records.date[params.rules.is_bloom(records) & calendar.in_season(records.date + week)]
+    return days.mode().max() if len(days) else last

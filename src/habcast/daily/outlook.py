@@ -1,0 +1,162 @@
+"""One day's forecast for the whole coast: the domains joined into one map."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from habcast.config.params import Params
+from habcast.daily.bands import rate
+from habcast.daily.champions import Champion, Fault, Unusable, rules_in_force
+from habcast.daily.morning import Morning
+from habcast.errors import HabcastError
+from habcast.grid.coast import Coast
+from habcast.grid.lattice import Box
+from habcast.seasons import DAY, today
+from habcast.serving.forecast import NO_DOUBT, Flag, Forecast, Status
+from habcast.targets import LEADS
+
+NOBODY = -1
+COMPLETE, PARTIAL, FAILED = "complete", "partial", "failed"
+
+
+@dataclass(frozen=True)
+class DomainOutlook:
+    """A domain's forecast, or the reason why there is none."""
+
+    domain: str
+    box: Box
+    champion: Champion | None = None
+    forecast: Forecast | None = None
+    problem: Unusable | None = None
+
+    @classmethod
+    def make(cls, morning: Morning, domain: str, champion: Champion | Unusable) -> "DomainOutlook":
+        if isinstance(champion, Unusable):
+            return cls(domain, morning.params.box(domain), problem=champion)
+        about, days = champion.model.about, pd.DatetimeIndex([morning.day])
+        try:
+            forecast = champion.model.forecast(morning.observations, days, rules_in_force(about, morning.params))
+        except HabcastError as error:
+            return cls(domain, about.box, champion, problem=Unusable(Fault.DOES_NOT_RUN, str(error)))
+        return cls(domain, about.box, champion, forecast)
+
+    @property
+    def status(self) -> Status:
+        return self.forecast.status[0] if self.forecast else Status.UNKNOWN
+
+    @property
+    def flags(self) -> list[Flag]:
+        """Gravest first."""
+        return self.forecast.flags[0] if self.forecast else []
+
+
+@dataclass(frozen=True)
+class Outlook:
+    morning: Morning
+    coast: Coast
+    domains: Sequence[DomainOutlook]
+    replay: bool
+    box: Box  # holds every domain
+    owner: np.ndarray  # (row, column): the domain that answers for the cell; NOBODY on land and between domains
+    probability: np.ndarray  # (lead, row, column); NaN where unknown
+    warning: np.ndarray  # whether it reaches the model's own threshold
+    doubt: np.ndarray  # (row, column), as in `Forecast`
+
+    @classmethod
+    def make(cls, morning: Morning, coast: Coast, champions: Mapping[str, Champion | Unusable]) -> "Outlook":
+        return cls.join(morning, coast, [DomainOutlook.make(morning, *pair) for pair in champions.items()])
+
+    @classmethod
+    def join(cls, morning: Morning, coast: Coast, domains: Sequence[DomainOutlook]) -> "Outlook":
+        """Where domains overlap, the first listed answers."""
+        region = morning.params.grid.region
+        corners = np.array([region.offset(part.box.south, part.box.west) for part in domains])
+        first, last = corners.min(axis=0), (corners + np.array([part.box.shape for part in domains])).max(axis=0)
+        box = region.part(*first.tolist(), *(last - first).tolist())
+        owner, doubt = np.full(box.shape, NOBODY, "i2"), np.full(box.shape, NO_DOUBT, "i1")
+        probability, warning = np.full((len(LEADS), *box.shape), np.nan), np.zeros((len(LEADS), *box.shape), bool)
+        for number, part in reversed(list(enumerate(domains))):
+            window, made = box.window(part.box), part.forecast
+            owner[window], doubt[window] = number, made.doubt[0] if made else NO_DOUBT
+            probability[:, *window], warning[:, *window] = (
+                (made.probability[0], made.warning[0]) if made else (np.nan, False)
+            )
+        owner[coast.sea_fraction(box) == 0] = NOBODY
+        replay = morning.day < today(morning.params.study.timezone)
+        return cls(morning, coast, domains, replay, box, owner, probability, warning, doubt)
+
+    @property
+    def params(self) -> Params:
+        return self.morning.params
+
+    @property
+    def day(self) -> pd.Timestamp:
+        return self.morning.day
+
+    @cached_property
+    def valid(self) -> pd.DatetimeIndex:
+        return self.day + pd.to_timedelta(list(LEADS), "D")
+
+    @cached_property
+    def state(self) -> str:
+        statuses = {part.status for part in self.domains}
+        return COMPLETE if statuses == {Status.OK} else FAILED if statuses == {Status.UNKNOWN} else PARTIAL
+
+    @cached_property
+    def flags(self) -> list[Flag]:
+        """Those of any domain."""
+        return list(dict.fromkeys(flag for part in self.domains for flag in part.flags))
+
+    @property
+    def champions(self) -> list[Champion]:
+        return [part.champion for part in self.domains if part.champion]
+
+    @cached_property
+    def in_season(self) -> np.ndarray:
+        """Per lead, whether every model was trained on that month."""
+        calendars = self.params.study.calendar, *(champion.model.about.calendar for champion in self.champions)
+        return np.all([calendar.in_season(self.valid) for calendar in calendars], axis=0)
+
+    @property
+    def trained_on(self) -> bool:
+        """Whether a model has already been shown the outcome of some of these days."""
+        days = self.valid.insert(0, self.day)
+        for about in (champion.model.about for champion in self.champions):
+            seen = np.isin(about.calendar.year_of(days), about.seasons + about.inferred_seasons)
+            if (seen & about.calendar.in_season(days) & (days.strftime("%Y-%m-%d") <= about.last_day)).any():
+                return True
+        return False
+
+    @cached_property
+    def band(self) -> np.ndarray:
+        return rate(self.params.bulletin, self.probability, self.in_season[:, None, None])
+
+    def peak_of(self, probability: np.ndarray) -> np.ndarray:
+        """The highest of the first `outlook_days` leads, by which places are ranked and days compared.
+
+        A lead that doubt left unknown was low, so it cannot be the highest beside one that is known.
+        """
+        return np.fmax.reduce(probability[: self.params.bulletin.outlook_days])
+
+    @cached_property
+    def peak(self) -> np.ndarray:
+        return self.peak_of(self.probability)
+
+    def rate_peak(self, peak: np.ndarray) -> np.ndarray:
+        return rate(self.params.bulletin, peak, self.in_season[: self.params.bulletin.outlook_days].all())
+
+    def highest(self, values: np.ndarray) -> np.ndarray:
+        """A map's highest value in each domain, NaN if it has none."""
+        found = np.full(len(self.domains), np.nan)
+        np.fmax.at(found, self.owner[self.owner != NOBODY], values[self.owner != NOBODY])
+        return found
+
+    @cached_property
+    def recent(self) -> pd.DataFrame:
+        """The evidence of the last `recent_days` days, with the column `bloom`."""
+        records = self.morning.observations.evidence
+        records = records[records.date > self.day - self.params.bulletin.recent_days * DAY]
+        return records.assign(bloom=self.params.rules.is_bloom(records))

@@ -1,0 +1,127 @@
+"""Score the archive against the reports in data/. Every run starts afresh, so late reports count."""
+
+import time
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from mlflow.entities import Metric
+
+from habcast.daily.archive import FORMAT, KINDS, REAL_TIME, Archive, Issue, open_archive
+from habcast.daily.track_record import COUNTS, RIVALS, SCORES, TALLIES
+from habcast.errors import HabcastError
+from habcast.files import atomic, write_json
+from habcast.observations.gather import gather_records
+from habcast.observations.truth import reported
+from habcast.observations.view import Observations
+from habcast.scoring.cases import Cases
+from habcast.scoring.hindcasts import persistence
+from habcast.seasons import DAY
+from habcast.sources.tables.writing import write_csv
+from habcast.targets import LEADS
+from habcast.tracking.store import experiment, open_store
+from habcast.workspace import Workspace
+
+RULE = (
+    "Of each day, the last real-time issue and the last replay that hold a forecast are scored, each with its own kind."
+)
+PERSISTS_FROM = 0.2  # the confidence from which persistence repeats a bloom known by place name
+METRICS = "average_precision", "brier", "hit_rate", "false_alarm_ratio", "csi"
+TALLY = ["kind", "issue_date", "issue", "lead_days", "valid_date", "by_place_names", "forecast", *COUNTS]
+
+
+def verify(workspace: Workspace) -> dict[str, Any]:
+    """Write forecasts/verification/, log it to MLflow, and return what scores.json holds."""
+    with open_archive(workspace) as archive:
+        issues = [
+            issue
+            for day in archive.days()
+            for issue in {issue.kind == REAL_TIME: issue for issue in archive.issues(day)}.values()
+        ]
+        if not issues:
+            raise HabcastError(f"{archive.root} holds no forecast to score. Run `habcast forecast` first.")
+        observations, losses = gather_records(workspace)
+        if losses.unreadable:  # their blooms would count as quiet days
+            reasons = losses.unreadable.values()
+            raise HabcastError("\n".join(["Nothing was scored, as bloom records cannot be read.", *reasons]))
+        scores, tallies = _score(workspace, issues, observations)
+        records, through = observations.records, observations.reported_through
+        lost = sorted(
+            set(records.date[workspace.params.rules.casts_doubt(records) & ~(records.superseded & records.from_text)])
+        )
+        forecast_days = {issue.day + lead * DAY for issue in issues for lead in LEADS}
+        result = {
+            "format": FORMAT,
+            "simulated": workspace.params.study.simulated,
+            "reported_through": through.date().isoformat() if through else None,
+            "days_judged_by_place_names": sorted(set(tallies.valid_date[tallies.by_place_names.astype(bool)])),
+            "days_with_unplaced_blooms": [f"{day:%Y-%m-%d}" for day in lost if day in forecast_days],
+            "rule": RULE,
+            "scores": scores,
+            "issues": [{"issue_date": f"{it.day:%Y-%m-%d}", "issue": it.number, "kind": it.kind} for it in issues],
+        }
+        with atomic(archive.verification) as folder:
+            write_json(folder / SCORES, result)
+            write_csv(folder / TALLIES, tallies.assign(simulated=result["simulated"]))
+        _log(workspace, archive, result)
+    return result
+
+
+def _score(
+    workspace: Workspace, issues: list[Issue], observations: Observations
+) -> tuple[list[dict[str, Any]], pd.DataFrame]:
+    """Both rivals are scored on the same cases: cells that have a forecast and a known outcome."""
+    days, tallies = defaultdict(list), []
+    for issue in issues:
+        maps = issue.maps()
+        valid, known_then = pd.DatetimeIndex(maps.valid_time.values), maps.reported.values
+        outcomes = reported(workspace.params, observations, issue.box, valid)
+        persisted = persistence(np.nan_to_num(known_then), ~np.isnan(known_then))[-1]
+        for n, lead in enumerate(maps.lead.values.tolist()):
+            probability = maps.probability.values[n]
+            if not (known := ~np.isnan(outcomes[n] + probability)).any():
+                continue
+            forecasts = (probability, maps.warning.values[n] > 0), (persisted, persisted >= PERSISTS_FROM)
+            estimated = (outcomes[n][known] % 1).any()
+            facts = issue.kind, f"{issue.day:%Y-%m-%d}", issue.number, lead, f"{valid[n]:%Y-%m-%d}", estimated
+            for name, (chance, warning) in zip(RIVALS, forecasts, strict=True):
+                day = Cases.of(chance, outcomes[n], weight=known, warning=warning)
+                days[KINDS.index(issue.kind), lead, name].append(day)
+                tallies.append((*facts, name, *day.counts()))
+    scores = [
+        {"kind": KINDS[kind], "lead_days": lead, "forecast": name, "days": len(parts)} | _scores(Cases.joined(parts))
+        for (kind, lead, name), parts in sorted(days.items())
+    ]
+    return scores, pd.DataFrame(tallies, columns=TALLY)
+
+
+def _scores(cases: Cases) -> dict[str, Any]:
+    return {
+        "cases": round(cases.size),
+        "blooms": round(cases.blooms),
+        "average_precision": cases.average_precision(),
+        "brier": cases.brier(),
+        **cases.counts().warning_scores(),
+    }
+
+
+def _log(workspace: Workspace, archive: Archive, result: dict[str, Any]) -> None:
+    """A metric's steps are the leads."""
+    study, now = workspace.params.study, int(time.time() * 1000)
+    metrics = [
+        Metric(f"{row['kind'].replace(' ', '_')}/{row['forecast']}/{name}", row[name], now, row["lead_days"])
+        for row in result["scores"]
+        for name in (*METRICS, "cases", "blooms")
+        if row[name] is not None
+    ]
+    tags = {
+        "study": study.name,
+        "simulated": str(study.simulated).lower(),
+        "reported_through": result["reported_through"],
+    }
+    with open_store(workspace) as client:
+        run = client.create_run(experiment(workspace, client), tags=tags, run_name="verify").info.run_id
+        client.log_batch(run, metrics)
+        client.log_artifact(run, archive.verification / SCORES)
+        client.set_terminated(run)

@@ -1,0 +1,60 @@
+"""When a feed was looking. In a presence-only study, only then does "no report" mean "no bloom"."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from habcast.evidence.records import CONCLUSIVE, PLACED, Finding
+from habcast.evidence.rules import Rules
+from habcast.seasons import DAY, day_numbers
+
+QUIET_START = 60 * DAY  # how long a feed is taken to have been running before its first record
+
+
+class Stretch(NamedTuple):
+    first: pd.Timestamp
+    last: pd.Timestamp
+    from_text: bool = False
+
+
+def signs_of_life(records: pd.DataFrame, rules: Rules) -> pd.Series:
+    """The dates on which the records show that their feed was watching the whole region."""
+    if rules.sampled:
+        return records.date[records.placement.isin(PLACED) & records.finding.isin(CONCLUSIVE)]
+    # A survey that found nothing at a position speaks for that position only.
+    local = (records.finding == Finding.CLEAR) & records.lat.notna() & ~records.from_text
+    return records.date[~local & (records.problem == "")]
+
+
+def running(dates: pd.Series, *, from_text: bool = False) -> list[Stretch]:
+    """What a feed covers, from its signs of life.
+
+    Silence within a year, or between consecutive years, is quiet water, and a year without records is a hole. The
+    last date before a hole or the end may be mistyped, so it does not vouch for the silence before it.
+    """
+    days = pd.DatetimeIndex(dates.unique()).sort_values()
+    stretches = []
+    for run in np.split(np.arange(len(days)), np.flatnonzero(np.diff(days.year) > 1) + 1):
+        if len(run) > 1:
+            stretches.append(Stretch(days[run[0]] - QUIET_START, days[run[-2]], from_text))
+        stretches += [Stretch(day, day, from_text) for day in days[run[-1:]]]
+    return stretches
+
+
+def exactly(dates: pd.Series) -> list[Stretch]:
+    """The dates themselves, with none of the silence between them."""
+    days = pd.DatetimeIndex(dates.unique()).sort_values()
+    ends = np.diff(day_numbers(days), append=np.inf) > 1
+    return list(map(Stretch, days[np.roll(ends, 1)], days[ends]))
+
+
+def covers(stretches: Iterable[Stretch], days: np.ndarray) -> np.ndarray:
+    """For day numbers, whether any feed covers each."""
+    first, last = day_numbers([stretch[:2] for stretch in stretches]).reshape(-1, 2).T
+    return ((days[:, None] >= first) & (days[:, None] <= last)).any(axis=1)
+
+
+def until(stretches: Iterable[Stretch], day: pd.Timestamp) -> list[Stretch]:
+    return [stretch._replace(last=min(stretch.last, day)) for stretch in stretches if stretch.first <= day]

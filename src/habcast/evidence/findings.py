@@ -1,0 +1,31 @@
+"""What a row found. Water is clear only by an explicit zero or "none", or by a plainly different taxon."""
+
+import numpy as np
+import pandas as pd
+
+from habcast.evidence.records import Finding
+from habcast.evidence.taxa import Taxon, identify
+
+
+def taxa(names: pd.Series, species: str) -> pd.Series:
+    return names.map({name: identify(name, species) for name in names.unique()})
+
+
+def findings(
+    taxon: pd.Series, value: pd.Series, *, stated: pd.Series, positioned: pd.Series, level: float
+) -> pd.Series:
+    """Each row's finding.
+
+    `stated` marks the rows that say, apart from any count, that their taxon was seen. Such a row needs no count
+    unless the study has a level to reach.
+    """
+    counted, target = value.notna(), taxon == Taxon.TARGET
+    cases = {
+        Finding.OTHER_TAXON: taxon == Taxon.OTHER,
+        Finding.CLEAR: (value == 0) | ((taxon == Taxon.NONE) & ~counted),
+        # Under the level, it is no bloom whatever was counted.
+        Finding.VALUE: counted & (target | (value < level)),
+        Finding.PRESENT: target & stated & (not level),
+        Finding.CALLED_OFF: (taxon == Taxon.BLANK) & ~counted & ~positioned,
+    }
+    return pd.Series(np.select(list(cases.values()), list(cases), Finding.UNREADABLE), value.index, "str")

@@ -1,0 +1,30 @@
+"""Feeds add up. A report that several hold counts once, in its best version."""
+
+import pandas as pd
+
+from habcast.evidence.records import Finding, Placement
+from habcast.evidence.rules import Rules
+
+SAME_RECORD = ["date", "lat", "lon", "placement", "finding", "credence"]
+
+
+def mark_superseded(records: pd.DataFrame, rules: Rules) -> pd.DataFrame:
+    """A report's positions replace its place names, and its place names replace a version without any position."""
+    shared = records[records.report != ""]
+    # Rows about other taxa can share a bloom's text, and must not stand in for it.
+    report = shared.groupby(["date", "report"]).ngroup()
+    version = 2 * report + rules.may_be_bloom(shared)
+    text, located = shared.from_text, shared.placement != Placement.UNPLACED
+
+    by_positions = text & version.isin(version[~text & located])
+    by_names = ~text & ~located & version.isin(version[text & located])
+    # A text without a count may be a bloom, unless the feed that maps blooms lists that survey and maps none.
+    unmapped = text & shared.value.isna() & report.isin(report[shared.finding == Finding.UNCOUNTED])
+    superseded = by_positions | by_names | unmapped
+    return records.assign(superseded=superseded.reindex(records.index, fill_value=False))
+
+
+def counted_once(records: pd.DataFrame) -> pd.DataFrame:
+    """The records that bear on the region, in a fixed order. Of those that repeat each other, the highest stays."""
+    records = records[~records.superseded & (records.placement != Placement.ELSEWHERE)]
+    return records.sort_values([*SAME_RECORD, "value"], na_position="first").drop_duplicates(SAME_RECORD, keep="last")

@@ -1,0 +1,71 @@
+"""The table of records: a row for each thing that was reported of one place on one day."""
+
+from enum import StrEnum
+
+import pandas as pd
+
+
+class Placement(StrEnum):
+    GIVEN = "given"  # a position in the study's region
+    NAMED = "named"  # a cell that a place name may stand for
+    UNPLACED = "unplaced"  # no usable position, so it could be anywhere
+    ELSEWHERE = "elsewhere"  # beyond the region
+
+
+class Finding(StrEnum):
+    VALUE = "value"  # the target was measured
+    PRESENT = "present"  # the target was there. Any value is the highest of its whole report.
+    CLEAR = "clear"  # an explicit zero, "none" or non-detect
+    OTHER_TAXON = "other taxon"
+    UNCOUNTED = "uncounted"  # it shows that the feed is alive, and nothing about the water
+    CALLED_OFF = "called off"  # a bulletin without a survey
+    UNREADABLE = "unreadable"  # it may have been a bloom
+    UNDATED = "undated"  # it may have been a bloom, and its date is guessed from the rows around it
+
+
+PLACED = (Placement.GIVEN, Placement.NAMED)
+NOT_FOUND = (Finding.CLEAR, Finding.OTHER_TAXON)
+CONCLUSIVE = (Finding.VALUE, Finding.PRESENT, *NOT_FOUND)
+DOUBTFUL = (Finding.UNREADABLE, Finding.UNDATED)
+
+RECORDS = {
+    "date": "datetime64[us]",
+    "lat": "float64",
+    "lon": "float64",
+    "placement": pd.CategoricalDtype([member.value for member in Placement]),
+    "finding": pd.CategoricalDtype([member.value for member in Finding]),
+    "value": "float64",  # of the target, in the study's unit
+    # Both say how likely a named cell is the one meant, and are 1 for a given position. `confidence` is fitted to
+    # reported positions, so forecasts, which are scored on those, use `credence`: a rule on the texts alone.
+    "confidence": "float64",
+    "credence": "float64",
+    "from_text": "bool",  # its feed names places and gives no positions
+    "report": "str",  # with the date, it finds the same report in another feed
+    "superseded": "bool",  # another feed holds a better version of its report
+    "problem": "str",  # why the row was set aside, if it was
+    "file": "str",
+    "row": "int64",
+}
+DEFAULTS = {
+    **dict.fromkeys(("lat", "lon", "value"), float("nan")),
+    **dict.fromkeys(("confidence", "credence"), 1.0),
+    **dict.fromkeys(("from_text", "superseded"), False),
+    **dict.fromkeys(("report", "problem", "file"), ""),
+    "row": 0,
+}
+
+
+def is_bloom(records: pd.DataFrame, level: float) -> pd.Series:
+    measured = (records.finding == Finding.VALUE) & (records.value > 0) & (records.value >= level)
+    return measured | (records.finding == Finding.PRESENT)
+
+
+def may_be_bloom(records: pd.DataFrame, level: float) -> pd.Series:
+    return is_bloom(records, level) | records.finding.isin(DOUBTFUL) | (records.value < 0)
+
+
+def as_records(table: pd.DataFrame | None = None) -> pd.DataFrame:
+    """A table in the form of RECORDS, with the defaults for any columns that it lacks."""
+    table = pd.DataFrame(columns=list(RECORDS)) if table is None else table.reset_index(drop=True)
+    columns = {name: table[name] if name in table else DEFAULTS[name] for name in RECORDS}
+    return pd.DataFrame({name: pd.Series(columns[name], table.index, kind) for name, kind in RECORDS.items()})

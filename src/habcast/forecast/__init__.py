@@ -1,1 +1,0 @@
-"""The daily run: forecasts, sites, the bulletin and verification."""

@@ -1,0 +1,127 @@
+"""Turn ingested sources into checked observations, and store them. Validation and the morning run both do it here."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+import xarray as xr
+
+from habcast.config.params import Params
+from habcast.config.tables import StationsSource
+from habcast.evidence.coverage import Stretch, exactly, running, signs_of_life
+from habcast.evidence.merging import mark_superseded
+from habcast.evidence.placement import place
+from habcast.evidence.records import Finding, as_records
+from habcast.files import read_json, write_json
+from habcast.observations.readings import STATION_DAYS, Readings, station_days
+from habcast.observations.screening import Screened, screen
+from habcast.observations.view import Observations
+from habcast.seasons import DAY, today
+from habcast.sources.ingest import Receipt
+from habcast.sources.places.nifs import days_asked
+from habcast.workspace import Workspace
+
+FUTURE = "is dated after today"
+
+
+@dataclass
+class Checker:
+    """Gathers sources into the folder that `open_checked` reads. Earlier sources win where fields overlap."""
+
+    workspace: Workspace
+    ingested: Path
+    target: Path
+    records: list[pd.DataFrame] = field(default_factory=list)
+    covered: list[Stretch] = field(default_factory=list)
+    stations: list[pd.DataFrame] = field(default_factory=list)
+    fields: list[str] = field(default_factory=list)
+
+    def screen(self, name: str, since: pd.Timestamp = pd.Timestamp.min) -> Screened:
+        """A source's raw readings, and what the suites make of them."""
+        params = self.workspace.params
+        kind = params.sources[name].kind
+        if kind == "fields":
+            from habcast.sources.fields import summarise_fields
+
+            readings = summarise_fields(self.ingested / name)
+        else:
+            readings = pd.read_parquet(self.ingested / f"{name}.parquet")
+        if name in params.feeds:
+            readings = place(as_records(readings), params.rules, self.workspace.coast.shore)
+            readings.loc[readings.date > today(params.study.timezone), "problem"] = FUTURE
+        return screen(name, kind, readings, self.workspace.expectations, params.grid.region, since)
+
+    def add(self, screened: Screened, receipt: Receipt, issued_by: pd.Timestamp | None = None) -> dict[str, int]:
+        """Take a source's sound readings. Returns what else was left out, by reason."""
+        name, params, readings = screened.source, self.workspace.params, screened.readings
+        source = params.sources[name]
+        if name in params.feeds:
+            self._add_records(screened, receipt, from_text=source.kind == "places")
+        elif isinstance(source, StationsSource):
+            days, left_out = station_days(readings.drop(screened.strays.index), source.min_quarters)
+            self.stations.append(days.assign(station=name + "/" + days.station))
+            return left_out
+        elif len(readings):
+            from habcast.sources.fields import daily_fields
+
+            set_aside = set(readings.reading[screened.strays.index])
+            folder, zone = self.target / "fields" / name, params.study.timezone
+            daily_fields(self.ingested / name, folder, timezone=zone, set_aside=set_aside, issued_by=issued_by)
+            self.fields.append(name)
+        return {}
+
+    def _add_records(self, screened: Screened, receipt: Receipt, *, from_text: bool) -> None:
+        """A record that a suite refuses says nothing any more, unless it may have been a bloom: then it casts doubt."""
+        rules, records = self.workspace.params.rules, screened.readings.copy()
+        refused = screened.strays.problem[records.problem[screened.strays.index] == ""]
+        possible = rules.may_be_bloom(records.loc[refused.index])
+        records.loc[refused.index, "finding"] = possible.map({True: Finding.UNREADABLE, False: Finding.UNCOUNTED})
+        records.loc[refused.index, "problem"] = refused
+        records = records[records.problem != FUTURE]
+        self.records.append(records)
+
+        # A reply of an API covers the days that were asked for, reports or not. Today's may be yet to come.
+        now = today(rules.timezone)
+        settled = now if (records.date == now).any() else now - DAY
+        asked = [Stretch(pd.Timestamp(a), min(pd.Timestamp(b), settled), from_text) for a, b in receipt["asked"]]
+        replies = [file for file in records.file.unique() if days_asked(Path(file).name)]
+        self.covered += [stretch for stretch in asked if stretch.first <= stretch.last]
+        alive = signs_of_life(records[~records.file.isin(replies)], rules)
+        self.covered += exactly(alive) if rules.sampled else running(alive, from_text=from_text)
+
+    def observations(self) -> Observations:
+        """The bloom records that were added."""
+        records = as_records(pd.concat([as_records(), *self.records]).sort_values("date", kind="stable"))
+        return Observations(mark_superseded(records, self.workspace.params.rules), self.covered)
+
+    def readings(self) -> Readings:
+        """The weather and ocean data that were added."""
+        stations = pd.concat([pd.DataFrame(columns=list(STATION_DAYS)), *self.stations]).astype(STATION_DAYS)
+        stations = stations.sort_values(["date", "station", "variable"], kind="stable", ignore_index=True)
+        return Readings(self.workspace.params.grid, stations, _open_fields(self.target, self.fields))
+
+    def store(self, observations: Observations, readings: Readings) -> None:
+        self.target.mkdir(parents=True, exist_ok=True)
+        observations.records.to_parquet(self.target / "records.parquet")
+        readings.stations.to_parquet(self.target / "stations.parquet")
+        write_json(self.target / "daily.json", {"fields": self.fields, "covered": observations.covered})
+
+
+def open_records(folder: Path) -> Observations:
+    """The stored observations, without their inputs."""
+    stretches = read_json(folder / "daily.json")["covered"]
+    covered = [Stretch(pd.Timestamp(first), pd.Timestamp(last), from_text) for first, last, from_text in stretches]
+    return Observations(as_records(pd.read_parquet(folder / "records.parquet")), covered)
+
+
+def open_readings(folder: Path, params: Params) -> Readings:
+    fields = _open_fields(folder, read_json(folder / "daily.json")["fields"])
+    return Readings(params.grid, pd.read_parquet(folder / "stations.parquet"), fields)
+
+
+def _open_fields(folder: Path, sources: list[str]) -> list[xr.Dataset]:
+    if not sources:
+        return []
+    from habcast.sources.fields import open_daily_fields
+
+    return [dataset for name in sources for dataset in open_daily_fields(folder / "fields" / name)]

@@ -1,0 +1,41 @@
+"""Observations as cubes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from habcast.grid.cubes import make_cube
+from habcast.grid.gaps import carry_forward
+from habcast.grid.lattice import Box
+from habcast.observations.truth import Seasons, truth
+from habcast.observations.view import Observations
+from habcast.seasons import DAY, days_from
+from habcast.workspace import Workspace
+
+BEFORE, AFTER = 21 * DAY, 7 * DAY  # around each season, for forecasts of its first and last days
+
+
+def grid_seasons(
+    workspace: Workspace, observations: Observations, seasons: Seasons, box: Box, inputs: Sequence[str], title: str
+) -> xr.Dataset:
+    """A cube of the seasons and the days around them. Only the seasons' own days are observed."""
+    params, calendar, fill_days = workspace.params, workspace.params.study.calendar, workspace.params.grid.fill_days
+    years, parts = sorted(seasons.positioned + seasons.named), []
+    for season in map(calendar.season, years):
+        days = days_from(season.first - BEFORE, season.last + AFTER)
+        with_earlier = days_from(days[0] - fill_days * DAY, days[-1])
+        values = {}
+        for name in inputs:
+            filled, carried = carry_forward(observations.inputs.values(name, box, with_earlier), fill_days)
+            values[name] = filled[fill_days:], carried[fill_days:]
+        year = calendar.year_of(days)
+        found = truth(params, observations, box, days, np.isin(year, seasons.named))
+        found.observed[~np.isin(year, years)] = False
+        parts.append(make_cube(box, days, values, found, workspace.coast.sea_fraction(box)))
+    cube = xr.concat(parts, "time", data_vars="minimal").drop_duplicates("time") if parts[1:] else parts[0]
+    return cube.assign_attrs(
+        **params.study.provenance,
+        title=f"{params.study.title or params.study.name}, {title}",
+        inferred_seasons=" ".join(map(str, seasons.named)),
+    )

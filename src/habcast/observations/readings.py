@@ -1,0 +1,59 @@
+"""Checked weather and ocean data, as daily means at their own stations and on their own grids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from habcast.config.study import Grid
+from habcast.grid.lattice import Box
+from habcast.grid.regrid import from_fields, from_stations
+
+STATION_DAYS = {
+    "date": "datetime64[us]",
+    "station": "str",
+    "lat": "float64",
+    "lon": "float64",
+    "variable": "str",
+    "value": "float64",
+}
+
+
+@dataclass(frozen=True)
+class Readings:
+    grid: Grid
+    stations: pd.DataFrame  # STATION_DAYS
+    # Each has our variables on (time, lat, lon) of one source grid, NaN where masked or where a day is too partial.
+    # They may be opened lazily. Where several cover a day, the earlier in the list wins.
+    fields: Sequence[xr.Dataset]
+
+    def values(self, name: str, box: Box, days: pd.DatetimeIndex) -> np.ndarray:
+        """Stations fill what the fields leave open."""
+        values = from_fields(self.fields, name, box, days, self.grid.sea_reach_km)
+        stations = self.stations[self.stations.date.between(days[0], days[-1])]
+        stations = stations[stations.variable == name]
+        if len(stations):
+            values = np.where(np.isnan(values), from_stations(stations, box, days, self.grid.station_reach_km), values)
+        return values
+
+    def close(self) -> None:
+        for dataset in self.fields:
+            dataset.close()
+
+
+def station_days(readings: pd.DataFrame, min_quarters: int) -> tuple[pd.DataFrame, dict[str, int]]:
+    """Daily means, and what was left out. Of repeated readings the last counts, so a later file corrects an earlier.
+
+    Each six-hour quarter of a day weighs the same however densely it was sampled.
+    """
+    unique = readings.drop_duplicates(["station", "variable", "time"], keep="last")
+    unique = unique.assign(date=unique.time.dt.normalize(), quarter=unique.time.dt.hour // 6)
+    day = ["date", "station", "variable"]
+    how = {"value": "mean", "lat": "last", "lon": "last", "whole_day": "max"}
+    quarters = unique.groupby([*day, "quarter"], observed=True).agg(how).assign(quarters=1)
+    days = quarters.groupby(day, observed=True).agg({**how, "quarters": "sum"}).reset_index()
+    enough = days.whole_day | (days.quarters >= min_quarters)
+    left_out = {"repeated readings": len(readings) - len(unique), "partial days": int((~enough).sum())}
+    return days.loc[enough, list(STATION_DAYS)].astype(STATION_DAYS), left_out

@@ -1,0 +1,52 @@
+"""The one view of a study's data that training, hindcasts, the morning run, the server and verification all take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from habcast.evidence.coverage import Stretch, until
+from habcast.evidence.merging import counted_once
+from habcast.grid.lattice import Box
+
+
+class Inputs(Protocol):
+    """Weather and ocean data: checked readings, a cube, or the arrays of a request."""
+
+    def values(self, name: str, box: Box, days: pd.DatetimeIndex) -> np.ndarray:
+        """Daily means as (day, row, column), NaN where there is none. No gap is filled."""
+
+
+class NoInputs:
+    def values(self, name: str, box: Box, days: pd.DatetimeIndex) -> np.ndarray:
+        return np.full((len(days), *box.shape), np.nan, "f4")
+
+
+@dataclass(frozen=True)
+class Observations:
+    records: pd.DataFrame  # RECORDS, with those that are superseded, repeated or from elsewhere
+    covered: Sequence[Stretch]
+    inputs: Inputs = NoInputs()  # noqa: RUF009
+
+    def as_of(self, day: pd.Timestamp, since: pd.Timestamp = pd.Timestamp.min) -> "Observations":
+        """What was known at the end of a day. With `since`, older records are left out."""
+        records = self.records[self.records.date.between(since, day)]
+        return replace(self, records=records, covered=until(self.covered, day))
+
+    def from_text_alone(self) -> "Observations":
+        """As if only the feeds that name places existed."""
+        records = self.records[self.records.from_text].assign(superseded=False)
+        return replace(self, records=records, covered=[stretch for stretch in self.covered if stretch.from_text])
+
+    @cached_property
+    def evidence(self) -> pd.DataFrame:
+        """The records that bear on the region, each once."""
+        return counted_once(self.records)
+
+    @property
+    def reported_through(self) -> pd.Timestamp | None:
+        """The last day that a feed covers, reports or not."""
+        return max((stretch.last for stretch in self.covered), default=None)

@@ -1,1 +1,0 @@
-"""Checks on raw readings, and the daily values made from those that pass."""

@@ -1,0 +1,51 @@
+"""What the pipeline asks of a recipe."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import xarray as xr
+
+from habcast.observations.truth import Seasons
+from habcast.tracking.searches import SearchRecord
+from habcast.workspace import Workspace
+
+if TYPE_CHECKING:
+    from habcast.scoring.figures import Maps
+    from habcast.scoring.sections import Findings
+
+
+@dataclass(frozen=True)
+class Recipe(ABC):
+    """The methods are in the order of the stages. A recipe that has no use for a stage keeps its empty default.
+
+    Each stage is a process of its own, so methods import what is slow to load when they are called.
+    """
+
+    workspace: Workspace
+
+    @abstractmethod
+    def domain_seasons(self, labelled: Seasons) -> Seasons:
+        """Those that a domain's cube holds."""
+
+    def region_seasons(self, labelled: Seasons) -> Seasons:
+        """Those that are gridded over the whole region."""
+        return Seasons([], [])
+
+    def split(self) -> dict[str, list[str]]:
+        """The days of each part, where all domains share one split."""
+        return {}
+
+    def pool(self) -> dict[str, Any]:
+        """Train what all domains start from. The result's `searches` are logged."""
+        return {}
+
+    @abstractmethod
+    def search(self, executor: Executor, domains: Sequence[str]) -> Iterator[tuple[str, SearchRecord]]:
+        """Search, test and export each domain's model."""
+
+    @abstractmethod
+    def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: "Maps") -> "Findings":
+        """What the report says."""

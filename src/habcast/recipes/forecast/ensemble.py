@@ -1,0 +1,92 @@
+"""A pooled ensemble as plain arrays, with its calibration and warning thresholds."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from habcast.recipes.jobs import load_arrays, save_arrays
+from habcast.scoring.cases import Cases
+from habcast.serving.scaling import Scaler
+
+CALIBRATION_PULL = 0.05  # towards no change, per bloom
+LEAST_THRESHOLD, UNSKILLED_THRESHOLD = 0.01, 0.5
+
+
+class Setting(NamedTuple):
+    layers: int
+    filters: int
+    epochs: int
+    weight_decay: float
+    without: tuple[str, ...]  # groups of inputs; "places" also leaves out the seasons read from place names
+    inferred_weight: float = 0
+
+
+class Member(NamedTuple):
+    layers: int
+    filters: int
+    weights: np.ndarray
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    members: list[Member]
+    slope: float
+    intercept: float
+    thresholds: np.ndarray  # per lead
+    scaler: Scaler
+    habitat: np.ndarray  # (row, column, channel) over the study's grid
+    uses_forcing: bool  # in any member
+
+    def calibrate(self, logits: np.ndarray) -> np.ndarray:
+        return self.slope * logits + self.intercept
+
+    def save(self, target: Path) -> None:
+        arrays = {f"weights{number}": member.weights for number, member in enumerate(self.members)}
+        arrays |= {"sizes": np.array([member[:2] for member in self.members]), "habitat": self.habitat}
+        arrays |= {"calibration": np.array([self.slope, self.intercept]), "thresholds": self.thresholds}
+        save_arrays(target, arrays | self.scaler._asdict() | {"uses_forcing": np.array(self.uses_forcing)})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        stored = load_arrays(path)
+        members = [Member(*size, stored[f"weights{n}"]) for n, size in enumerate(stored["sizes"].tolist())]  # type: ignore[call-arg]
+        slope, intercept = stored["calibration"].tolist()
+        scaler = Scaler(stored["mean"], stored["spread"])
+        return cls(
+            members, slope, intercept, stored["thresholds"], scaler, stored["habitat"], bool(stored["uses_forcing"])
+        )
+
+
+def as_cases(logits: np.ndarray, target: np.ndarray, weight: np.ndarray) -> Cases:
+    return Cases.of(expit(logits.astype("f8")), target, weight=weight)
+
+
+def calibration(logits: np.ndarray, target: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
+    """Platt's slope and intercept, drawn towards no change, since a few seasons say little."""
+    cases, logits = as_cases(logits, target, weight), logits[weight > 0].astype("f8")
+    blooms = max(cases.blooms, 1)
+
+    def cost(line: np.ndarray) -> tuple[float, np.ndarray]:
+        shifted, change = replace(cases, probability=expit(line[0] * logits + line[1])), line - [1, 0]
+        error = cases.weight * (shifted.probability - cases.outcome)
+        value = (shifted.log_loss() or 0) * cases.size / blooms + CALIBRATION_PULL * change @ change
+        return value, np.array([error @ logits, error.sum()]) / blooms + 2 * CALIBRATION_PULL * change
+
+    slope, intercept = minimize(cost, [1.0, 0.0], jac=True, method="L-BFGS-B", bounds=[(0.2, 3), (None, None)]).x
+    return float(slope), float(intercept)
+
+
+def warning_thresholds(probability: np.ndarray, target: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Per lead, the probability from which to warn so as to maximise CSI.
+
+    For calibrated forecasts that cut is CSI / (1 + CSI) at the best CSI, which is far steadier than where a
+    few seasons happen to put the peak. Without any skill it is 0.5.
+    """
+    best = np.array(
+        [Cases.of(p, y, weight=w).best_csi() for p, y, w in zip(probability.T, target.T, weight.T, strict=True)]
+    )
+    return np.where(best > 0, np.maximum(best / (1 + best), LEAST_THRESHOLD), UNSKILLED_THRESHOLD)

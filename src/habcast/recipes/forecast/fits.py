@@ -1,0 +1,151 @@
+"""The forecast recipe's jobs. They run on workers."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from habcast.recipes.export import export
+from habcast.recipes.forecast.ensemble import Ensemble, Member, Setting
+from habcast.recipes.forecast.folds import Fold, TrainingData
+from habcast.recipes.forecast.network import forecast_model, forecast_network
+from habcast.recipes.forecast.rows import Rows
+from habcast.recipes.jobs import Arrays, pack, unpack
+from habcast.recipes.runtime import keras
+from habcast.recipes.training import Batch, Trainer, cross_entropy, glorot
+from habcast.serving.scaling import taper
+from habcast.targets import LEADS
+
+BATCH_SIZE, EPOCH_ROWS, CURVE_ROWS = 512, 32_768, 2048
+POOLED_RATE, LOCAL_RATE = 5e-3, 2e-3
+SIGHTING_MAPS = 2  # the first channels of `maps`
+BLOOM_MASS = 0.05  # weights are scaled to give blooms this share, so weight decay means the same on any coast
+
+
+@cache
+def _trainer(channels: int, layers: int, filters: int) -> Trainer:
+    return Trainer(forecast_network(channels, layers, filters), cross_entropy, batch_size=BATCH_SIZE)
+
+
+@lru_cache(4)
+def _fold(rows: Path, key: str, hidden: tuple[int, ...]) -> Fold:
+    """`key` tells apart the data that a long-lived worker may find at one path."""
+    return Fold(TrainingData(rows), hidden)
+
+
+def _load(model: keras.Model, weights: np.ndarray) -> keras.Model:
+    model.set_weights(unpack(weights, [weight.shape for weight in model.weights]))
+    return model
+
+
+def _batch(fold: Fold, rows: Rows, share: np.ndarray | None = None) -> Batch:
+    offset = np.zeros((len(rows.target), 1, 1, len(LEADS)), "f4")
+    share = np.ones(len(rows.target), "f4") if share is None else share
+    inputs = *fold.inputs(rows), offset, share[:, None, None, None]
+    return Batch(inputs, rows.target[:, None, None], rows.weight[:, None, None])
+
+
+def _logits(member: Member, batch: Batch) -> np.ndarray:
+    trainer = _trainer(batch.inputs[1].shape[-1], member.layers, member.filters)
+    _load(trainer.model, member.weights)
+    return trainer.predict([*batch.inputs[:2], np.zeros_like(batch.target), np.ones_like(batch.inputs[3])])
+
+
+def _train(
+    trainer: Trainer, train: Batch, valid: Batch, start: list[np.ndarray], setting: Setting, rate: float, seed: int
+) -> Arrays:
+    random, rows = np.random.default_rng([seed, 1]), len(train.target)
+    for axis in (1, 2):  # with so few blooms, the direction in which one happened to spread is noise
+        flip = random.random(rows) < 0.5
+        train.inputs[0][flip] = np.flip(train.inputs[0][flip], axis)
+    watched = valid if len(valid.target) else train  # the last fit holds nothing out
+    shown = slice(None, None, 1 + len(watched.target) // CURVE_ROWS)
+    watched = Batch(tuple(x[shown] for x in watched.inputs), watched.target[shown], watched.weight[shown])
+    scale = BLOOM_MASS * train.weight.size / max((train.weight * train.target).sum(), 1)
+    *_, curve = trainer.fit(
+        train._replace(weight=train.weight * scale),
+        watched,
+        start=start,
+        orders=np.stack([random.permutation(rows)[:EPOCH_ROWS] for _ in range(setting.epochs)]),
+        rates=rate * (1 + np.cos(np.pi * np.arange(setting.epochs) / setting.epochs)) / 2,
+        checkpoints=[setting.epochs],
+        weight_decay=setting.weight_decay,
+    )
+    curve = curve / [scale * train.weight.mean(), watched.weight.mean()]
+    logits = trainer.predict(valid.inputs)[:, 0, 0]
+    return {"weights": pack(trainer.model.get_weights()), "curve": curve, "logits": logits}
+
+
+def _start(trainer: Trainer, fold: Fold, setting: Setting, train: Batch, seed: int) -> list[np.ndarray]:
+    """Starting weights that output zero. Unused channels are zeroed in both data and weights, so they stay unused."""
+    unused = np.flatnonzero(np.isin(fold.data.groups, setting.without))
+    train.inputs[1][..., unused] = 0
+    start = glorot(trainer.model, np.random.default_rng([seed, 0]))
+    named = {weight.path: values for weight, values in zip(trainer.model.weights, start, strict=True)}
+    named["logits/kernel"][:] = 0
+    named["cells_0/kernel"][:, :, unused] = 0
+    if "sightings" in setting.without:
+        train.inputs[0][..., :SIGHTING_MAPS] = 0
+        named["maps_0/kernel"][:, :, :SIGHTING_MAPS] = 0
+    return start
+
+
+def fit_pooled(rows: Path, key: str, hidden: tuple[int, ...], setting: Setting, seed: int) -> Arrays:
+    """Fit on the whole grid without the hidden seasons. `logits` are for the hidden seasons' rows."""
+    fold = _fold(rows, key, hidden)
+    seen = fold.data.rows.where(fold.training_rows(named="places" not in setting.without))
+    trust = np.where(np.isin(seen.season, fold.data.named), setting.inferred_weight, 1).astype("f4")
+    train = _batch(fold, seen)._replace(weight=(seen.weight * trust[:, None])[:, None, None])
+    trainer = _trainer(len(fold.data.groups), setting.layers, setting.filters)
+    start = _start(trainer, fold, setting, train, seed)
+    blooms = (train.weight * train.target).sum() + 0.5
+    start[-1][:] = np.log(blooms / (train.weight.sum() - blooms + 1))
+    valid = _batch(fold, fold.data.rows.where(fold.data.select(hidden)))
+    return _train(trainer, train, valid, start, setting, POOLED_RATE, seed)
+
+
+def fit_local(
+    rows: Path,
+    key: str,
+    ensemble: Path,
+    window: tuple[slice, slice],
+    hidden: tuple[int, ...],
+    block: tuple[int, ...],
+    setting: Setting,
+    seed: int,
+) -> Arrays:
+    """Fit a domain's correction to the pooled ensemble. `logits` are for the domain's rows of the block."""
+    fold, pooled = _fold(rows, key, hidden), Ensemble.load(ensemble)
+    share = taper(*(span.stop - span.start for span in window))
+
+    def corrected(index: np.ndarray) -> Batch:
+        chosen = fold.data.rows.where(index)
+        batch = _batch(fold, chosen, share[*(chosen.cell - [span.start for span in window]).T])
+        batch.inputs[2][:] = pooled.calibrate(np.mean([_logits(member, batch) for member in pooled.members], axis=0))
+        return batch
+
+    valid = corrected(fold.data.select(block, window))
+    if not setting.epochs:
+        return {"logits": valid.inputs[2][:, 0, 0], "curve": np.empty((0, 2))}
+    train = corrected(fold.training_rows(window=window))
+    trainer = _trainer(len(fold.data.groups), setting.layers, setting.filters)
+    return _train(trainer, train, valid, _start(trainer, fold, setting, train, seed), setting, LOCAL_RATE, seed)
+
+
+def _assemble(pooled: Ensemble, local: Member | None) -> keras.Model:
+    def network(member: Member) -> keras.Model:
+        return _load(forecast_network(len(pooled.scaler.mean), member.layers, member.filters), member.weights)
+
+    members = [network(member) for member in pooled.members]
+    return forecast_model(members, pooled.slope, pooled.intercept, network(local) if local else None)
+
+
+def predict(ensemble: Path, local: Member | None, inputs: Sequence[dict[str, Any]]) -> list[np.ndarray]:
+    model = _assemble(Ensemble.load(ensemble), local)
+    return [model([given[tensor.name] for tensor in model.inputs]).numpy() for given in inputs]
+
+
+def finish(ensemble: Path, local: Member | None, folder: Path) -> None:
+    export(_assemble(Ensemble.load(ensemble), local), folder)

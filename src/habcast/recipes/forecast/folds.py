@@ -1,0 +1,102 @@
+"""A study's training rows, and everything that a set of training seasons decides before any network is fitted."""
+
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from habcast.files import read_json
+from habcast.recipes.forecast.rows import Rows
+from habcast.serving.history import WINDOW
+from habcast.serving.scaling import Scaler
+
+HABITAT_GROUPS = ("habitat", "habitat", "hotspots", "hotspots", "hotspots", "places", "places")
+MAX_ROWS = 400_000  # a fit sees no more than this many rows anyway
+
+
+class TrainingData:
+    def __init__(self, folder: Path) -> None:
+        about = read_json(folder / "about.json")
+        self.rows = Rows.load(folder)
+        self.positioned: list[int] = about["positioned"]
+        self.named: list[int] = about["named"]
+        self.spans: dict[str, list[int]] = about["spans"]  # each season's first and last day
+        self.groups = np.array([*about["groups"], *HABITAT_GROUPS])
+        self.tallies = dict(zip([*self.named, *self.positioned], np.load(folder / "tallies.npy"), strict=True))
+
+    def select(self, seasons: Collection[int], window: tuple[slice, slice] | None = None) -> np.ndarray:
+        keep = np.isin(self.rows.season, list(seasons))
+        for axis, span in enumerate(window or ()):
+            keep &= (self.rows.cell[:, axis] >= span.start) & (self.rows.cell[:, axis] < span.stop)
+        return np.flatnonzero(keep)
+
+    def truth(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whether there was a bloom, as 0 or 1, and the weights, for rows of labelled seasons."""
+        return (self.rows.target[rows] >= 0.5).astype("f4"), self.rows.weight[rows]
+
+
+class Fold:
+    """The view of the rows from which the held-out seasons cannot be seen."""
+
+    def __init__(self, data: TrainingData, held_out: Collection[int]) -> None:
+        self.data, self.held_out = data, list(held_out)
+        self.positioned = [year for year in data.positioned if year not in held_out]
+
+    def training_rows(self, *, named: bool = False, window: tuple[slice, slice] | None = None) -> np.ndarray:
+        rows = self.data.select([*self.positioned, *(self.data.named if named else ())], window)
+        issued = self.data.rows.issue_day[rows]
+        for first, last in (self.data.spans[str(year)] for year in self.held_out):
+            # Early in a season, a row's history can reach back into the one before.
+            apart = (issued < first) | (issued - WINDOW > last)
+            rows, issued = rows[apart], issued[apart]
+        return rows if len(rows) <= MAX_ROWS else np.sort(np.random.default_rng(0).permutation(rows)[:MAX_ROWS])
+
+    def _tally(self, seasons: Collection[int], without: int | None = None) -> np.ndarray:
+        nothing = np.zeros_like(next(iter(self.data.tallies.values())))
+        return sum((self.data.tallies[year] for year in seasons if year != without), nothing)
+
+    @cached_property
+    def climatology(self) -> np.ndarray:
+        """Each cell's smoothed bloom frequency."""
+        blooms, looks, _ = self._tally(self.positioned)
+        return _frequency(blooms, looks, radius=0.6, prior=1)
+
+    def habitat(self, without: int | None = None) -> np.ndarray:
+        """HABITAT_GROUPS as (row, column, channel). A training row's own season is left out, as a new one is."""
+        blooms, looks, exposure = self._tally(self.positioned, without)
+        expected = exposure * blooms.sum() / max(exposure.sum(), 1e-9)
+        # Hotspots bloom more often than the blooms around them would suggest.
+        hotspots = [
+            np.log((gaussian_filter(blooms, radius) + prior) / (gaussian_filter(expected, radius) + prior))
+            for radius, prior in ((0.3, 2), (0.8, 0.5), (2, 0.2))
+        ]
+        placed_blooms, placed_looks, _ = self._tally(self.data.named, without)
+        return np.dstack([*_relative(blooms, looks), *hotspots, *_relative(placed_blooms, placed_looks)])
+
+    def _cells(self, rows: Rows) -> np.ndarray:
+        habitat = np.empty((len(rows.season), len(HABITAT_GROUPS)), "f4")
+        for year in np.unique(rows.season):
+            own = rows.season == year
+            habitat[own] = self.habitat(without=year)[*rows.cell[own].T]
+        return np.concatenate([rows.cells, habitat], axis=1)
+
+    @cached_property
+    def scaler(self) -> Scaler:
+        rows = self.training_rows()
+        return Scaler.fit(self._cells(self.data.rows.where(rows[:: 1 + len(rows) // 50_000])))
+
+    def inputs(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """The network's `maps` and `cells`, each row a one-cell image."""
+        return rows.maps.astype("f4"), self.scaler.apply(self._cells(rows))[:, None, None]
+
+
+def _frequency(blooms: np.ndarray, looks: np.ndarray, *, radius: float, prior: float) -> np.ndarray:
+    overall = blooms.sum() / max(looks.sum(), 1)
+    return (gaussian_filter(blooms, radius) + prior * overall) / (gaussian_filter(looks, radius) + prior)
+
+
+def _relative(blooms: np.ndarray, looks: np.ndarray) -> list[np.ndarray]:
+    overall = max(blooms.sum() / max(looks.sum(), 1), 1e-9)
+    return [np.sqrt(_frequency(blooms, looks, radius=r, prior=prior) / overall) for r, prior in ((0.6, 5), (2.5, 2))]

@@ -1,0 +1,148 @@
+"""The search for the pooled model, once per outer fold, so that no choice sees the seasons it will be scored on."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+from scipy.special import expit
+
+from habcast.config.recipes import ForecastSettings
+from habcast.recipes.forecast.ensemble import Ensemble, Member, Setting, as_cases, calibration, warning_thresholds
+from habcast.recipes.forecast.folds import Fold, TrainingData
+from habcast.recipes.forecast.splits import Outer, Years
+from habcast.recipes.jobs import Jobs, load_arrays
+from habcast.recipes.search import Search
+from habcast.scoring.hindcasts import SHOWN_LEADS
+from habcast.targets import LEADS
+
+
+def ensemble_path(folder: Path, outer: Outer, block: Years = ()) -> Path:
+    """Where the outer fold's ensemble is kept; with `block`, its twin that was fitted without that block."""
+    return folder / outer.name.replace(" ", "-") / f"ensemble{''.join(f'-{year}' for year in block[:1])}.npz"
+
+
+def validation_scores(logits: np.ndarray, target: np.ndarray, weight: np.ndarray) -> dict[str, float]:
+    scores = {"val_log_loss": as_cases(logits, target, weight).log_loss() or 0}
+    for lead in SHOWN_LEADS:
+        cases = as_cases(*(values[:, LEADS.index(lead)] for values in (logits, target, weight)))
+        if (precision := cases.average_precision()) is not None:
+            scores[f"val_average_precision_{lead}d"] = precision
+    return scores
+
+
+class PooledSearch:
+    def __init__(self, jobs: Jobs, rows: Path, settings: ForecastSettings, seed: int) -> None:
+        self.jobs, self.rows, self.data, self.settings, self.seed = jobs, rows, TrainingData(rows), settings, seed
+        self.optional = [
+            "hotspots",
+            "surveys",
+            *["forcing"] * bool(settings.inputs),
+            *["places"] * bool(self.data.named),
+        ]
+        self.space: dict[str, list[Any]] = {
+            **{name: getattr(settings, name) for name in ("layers", "filters", "epochs", "weight_decay")},
+            **{f"use_{group}": [False, True] for group in self.optional},
+        }
+        # The search opens with the first value of each setting and all seasons, then switches each group in turn.
+        self.plain = {name: name == "use_places" or values[0] for name, values in self.space.items()}
+        self.openings = [self.plain, *(self.plain | {f"use_{g}": not self.plain[f"use_{g}"]} for g in self.optional)]
+
+    def options(self) -> dict[str, Any]:
+        start = len(self.openings)
+        return {
+            "sampler": optuna.samplers.TPESampler(n_startup_trials=start, seed=self.seed),
+            "pruner": optuna.pruners.MedianPruner(n_startup_trials=start, n_warmup_steps=1),
+        }
+
+    def setting(self, params: dict[str, Any], *without: str) -> Setting:
+        unused = {"places", *self.optional, *without} - {group for group in self.optional if params[f"use_{group}"]}
+        sizes = {name: params[name] for name in ("layers", "filters", "epochs", "weight_decay")}
+        return Setting(**sizes, without=tuple(sorted(unused)), inferred_weight=self.settings.inferred_weight)
+
+    def fit(self, setting: Setting, hidden: Years, seed: int = 0) -> Future[Path]:
+        arguments = {"rows": self.rows, "key": self.jobs.key, "hidden": hidden, "setting": setting}
+        return self.jobs.submit("forecast.fits.fit_pooled", **arguments, seed=self.seed + seed)
+
+    def _logits(self, setting: Setting, hidden: Years, block: Years, seed: int = 0) -> np.ndarray:
+        seasons = self.data.rows.season[self.data.select(hidden)]
+        return load_arrays(self.fit(setting, hidden, seed).result())["logits"][np.isin(seasons, block)]
+
+    def _truth(self, blocks: tuple[Years, ...]) -> tuple[np.ndarray, np.ndarray]:
+        return self.data.truth(np.concatenate([self.data.select(block) for block in blocks]))
+
+    def run(self, search: Search, outer: Outer, advance: Callable[..., None]) -> None:
+        def objective(trial: optuna.Trial) -> float:
+            setting = self.setting(
+                {name: trial.suggest_categorical(name, values) for name, values in self.space.items()}
+            )
+            logits, curves, pruned = [], [], False
+            for step, block in enumerate(outer.blocks):
+                logits.append(self._logits(setting, outer.hidden(block), block))
+                curves.append(load_arrays(self.fit(setting, outer.hidden(block)).result())["curve"])
+                so_far = np.concatenate(logits), *self._truth(outer.blocks[: step + 1])
+                # The pruner looks at a trial's best step, so report the loss saved over a coin toss, which only grows.
+                cases = as_cases(*so_far)
+                trial.report(((loss := cases.log_loss() or 0) - np.log(2)) * cases.size, step)
+                if pruned := step + 1 < len(outer.blocks) and trial.should_prune():
+                    break
+            search.note(trial, {} if pruned else validation_scores(*so_far), np.mean(curves, axis=0))
+            if pruned:
+                raise optuna.TrialPruned
+            return loss
+
+        for params in self.openings[: self.settings.trials]:
+            search.study.enqueue_trial(params)
+            for block in outer.blocks:
+                self.fit(self.setting(params), outer.hidden(block))
+        search.study.optimize(objective, n_trials=self.settings.trials, callbacks=[advance])
+
+    def write_ensembles(self, search: Search, outer: Outer, folder: Path) -> None:
+        """Average the best settings, each from a seed of its own, and calibrate on their validation forecasts."""
+        best = list(dict.fromkeys(self.setting(trial.params) for trial in search.ranked()))[: self.settings.members]
+        fits = {
+            block: [self.fit(setting, outer.hidden(block), seed) for seed, setting in enumerate(best)]
+            for block in (*outer.blocks, ())
+        }
+        logits = np.concatenate(
+            [
+                np.mean(
+                    [self._logits(setting, outer.hidden(block), block, seed) for seed, setting in enumerate(best)], 0
+                )
+                for block in outer.blocks
+            ]
+        )
+        truth = self._truth(outer.blocks)
+        slope, intercept = calibration(logits, *truth)
+        thresholds = warning_thresholds(expit(slope * logits + intercept), *truth)
+        uses_forcing = any("forcing" not in setting.without for setting in best)
+        for block, futures in fits.items():
+            fold = Fold(self.data, outer.hidden(block))
+            members = [
+                Member(setting.layers, setting.filters, load_arrays(future.result())["weights"])
+                for setting, future in zip(best, futures, strict=True)
+            ]
+            ensemble = Ensemble(
+                members, slope, intercept, thresholds, fold.scaler, fold.habitat().astype("f4"), uses_forcing
+            )
+            ensemble.save(ensemble_path(folder, outer, block))
+
+    def contributions(self, tests: tuple[Years, ...]) -> list[dict[str, Any]]:
+        """Scores on the held-out seasons of the opening setting, refitted with each group added or taken away."""
+        plain = self.setting(self.plain)
+        pairs = {group: (plain, self.setting(self.plain, group)) for group in ("sightings", "habitat")}
+        for group in self.optional:
+            on, off = (self.setting(self.plain | {f"use_{group}": used}) for used in (True, False))
+            pairs[group] = on, off
+        settings = list(dict.fromkeys(setting for pair in pairs.values() for setting in pair))
+        for setting in settings:
+            for test in tests:
+                self.fit(setting, test)
+        truth = self._truth(tests)
+        scores = {
+            setting: validation_scores(np.concatenate([self._logits(setting, test, test) for test in tests]), *truth)
+            for setting in settings
+        }
+        return [{"group": group, "with": scores[on], "without": scores[off]} for group, (on, off) in pairs.items()]

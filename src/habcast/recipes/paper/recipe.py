@@ -1,0 +1,47 @@
+"""The paper's recipe, stage by stage."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING
+
+import xarray as xr
+
+from habcast.errors import HabcastError
+from habcast.files import read_json
+from habcast.observations.truth import Seasons
+from habcast.recipes.base import Recipe
+from habcast.recipes.paper.days import paper_split
+from habcast.tracking.searches import SearchRecord
+
+if TYPE_CHECKING:
+    from habcast.scoring.figures import Maps
+    from habcast.scoring.sections import Findings
+
+
+class PaperRecipe(Recipe):
+    def domain_seasons(self, labelled: Seasons) -> Seasons:
+        params = self.workspace.params
+        if not params.inputs:
+            raise HabcastError("The paper recipe needs at least one variable under inputs in params.yaml.")
+        return labelled if params.paper.inferred else labelled._replace(named=[])
+
+    def split(self) -> dict[str, list[str]]:
+        params = self.workspace.params
+        return paper_split([xr.open_dataset(self.workspace.cube(domain)) for domain in params.domains], params.seed)
+
+    def search(self, executor: Executor, domains: Sequence[str]) -> Iterator[tuple[str, SearchRecord]]:
+        from habcast.recipes.paper.domain import export_best
+        from habcast.recipes.paper.search import search_domains
+
+        for best in search_domains(self.workspace, executor, domains):
+            export_best(self.workspace, executor, best)
+            yield best.domain, best.record
+
+    def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: "Maps") -> "Findings":
+        from habcast.recipes.paper.findings import paper_findings
+
+        searches = {domain: read_json(self.workspace.model(domain) / "search.json") for domain in hindcasts}
+        return paper_findings(hindcasts, searches, maps)
+
+
+RECIPE = PaperRecipe

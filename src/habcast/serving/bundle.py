@@ -1,0 +1,50 @@
+"""A model as a folder that needs neither TensorFlow nor a workspace: `model.onnx`, `model.json` and `arrays.npz`."""
+
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as onnx_errors
+
+from habcast.errors import HabcastError
+from habcast.evidence.rules import RECENT_DAYS, WEEKLY_RECENT_DAYS
+from habcast.files import read_json
+from habcast.serving.forecast_model import ForecastModel
+from habcast.serving.model import FORMAT, About, Model
+from habcast.serving.paper_model import PaperModel
+
+MODELS: dict[str, type[Model]] = {"forecast": ForecastModel, "paper": PaperModel}
+DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile)
+ONNX_DAMAGE = (onnx_errors.Fail, onnx_errors.InvalidArgument, onnx_errors.InvalidProtobuf, onnx_errors.NoSuchFile)
+
+
+def open_model(folder: Path) -> Model:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the network is too small to repay waking a thread pool
+    try:
+        about = read_about(folder)
+        with np.load(folder / "arrays.npz") as stored:
+            arrays = dict(stored)
+        session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+    except (*DAMAGE, *ONNX_DAMAGE) as error:
+        raise HabcastError(f"The model in {folder} is damaged: {str(error).splitlines()[0][:200]}") from error
+    return MODELS[about.recipe](about, arrays, lambda inputs: session.run(None, inputs)[0])
+
+
+def read_about(folder: Path) -> About:
+    stored = read_json(folder / "model.json")
+    if stored["format"] > FORMAT:
+        raise HabcastError(f"{folder} holds a model of format {stored['format']}. Upgrade habcast to open it.")
+    return About.model_validate(_from_format_1(stored) if stored["format"] == 1 else stored)
+
+
+def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Such a model carries no rules, and does not say which inputs it uses."""
+    design = stored["design"]
+    sampled = bool(design["threshold"])
+    rules = {"region": design["region"], "species": stored["species"], "sampled": sampled}
+    rules |= {"level": design["threshold"] or 0, "recent_days": WEEKLY_RECENT_DAYS if sampled else RECENT_DAYS}
+    return stored | {"rules": rules, "uses": design["inputs"], "fill_days": 3}

@@ -1,0 +1,60 @@
+"""From observations to the forecast recipe's features. Training and every forecast come here."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from habcast.evidence.records import CONCLUSIVE, Placement
+from habcast.evidence.rules import Rules
+from habcast.grid.gaps import carry_forward
+from habcast.grid.lattice import Box
+from habcast.observations.view import Inputs
+from habcast.seasons import day_numbers, days_from
+from habcast.serving.features import Design
+from habcast.serving.history import Reports
+
+
+class Series(NamedTuple):
+    """An input as each issue day sees it: (issue day, offset, row, column), over the design's offsets."""
+
+    values: np.ndarray
+    carried: np.ndarray  # where an earlier day stands in
+
+
+def reports_of(evidence: pd.DataFrame, rules: Rules) -> Reports:
+    records = evidence[evidence.finding.isin(CONCLUSIVE)]
+    placed = records.placement != Placement.UNPLACED
+    columns = records.lat.where(placed), records.lon.where(placed), rules.is_bloom(records) * records.credence
+    return Reports(day_numbers(records.date), *(np.asarray(column, float) for column in (*columns, records.value)))
+
+
+def input_days(design: Design, name: str, issue_days: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    first, *_, last = pd.to_timedelta(design.forcing_offsets(name), "D")
+    return days_from(issue_days[0] + first, issue_days[-1] + last)
+
+
+def read_series(
+    design: Design, uses: Collection[str], fill_days: int, inputs: Inputs, box: Box, issue_days: pd.DatetimeIndex
+) -> dict[str, Series]:
+    """Each of the design's inputs, for consecutive issue days. One that is not used is not read."""
+    found = {}
+    for name in design.inputs:
+        days = input_days(design, name, issue_days)
+        values = inputs.values(name, box, days) if name in uses else np.full((len(days), *box.shape), np.nan, "f4")
+        by_offset = np.moveaxis(sliding_window_view(values, len(design.forcing_offsets(name)), axis=0), -1, 0)
+        carried = np.broadcast_to(False, by_offset.shape)
+        if name in uses and np.isnan(values).any():
+            by_offset, carried = carry_forward(by_offset, fill_days)
+        found[name] = Series(by_offset.swapaxes(0, 1), carried.swapaxes(0, 1))
+    return found
+
+
+def delayed(values: np.ndarray, lag: np.ndarray) -> np.ndarray:
+    """A series as seen from `lag` days before each issue day."""
+    if not lag.any():
+        return values
+    offset = np.arange(values.shape[1]) - lag[:, None]
+    return np.where((offset >= 0)[..., None, None], values[np.arange(len(lag))[:, None], offset], np.nan)

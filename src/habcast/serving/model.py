@@ -1,0 +1,111 @@
+"""What every trained model is, whatever its recipe."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from habcast.evidence.rules import Rules
+from habcast.grid.lattice import Box
+from habcast.observations.view import Observations
+from habcast.seasons import Calendar
+from habcast.serving.features import Design
+from habcast.serving.forecast import Forecast
+
+FORMAT = 2
+UNUSUAL_MARGIN = 0.25  # of an input's range in training
+
+Network = Callable[[dict[str, np.ndarray]], np.ndarray]
+
+
+class About(BaseModel):
+    """model.json. A change to this, to the arrays or to the features needs a new FORMAT that still opens the old."""
+
+    format: int = FORMAT
+    recipe: Literal["paper", "forecast"]
+    study: str
+    domain: str
+    simulated: bool
+    box: Box
+    design: Design
+    rules: Rules
+    uses: list[str]  # those of the design's inputs that can change a forecast
+    fill_days: int
+    months: list[int]
+    seasons: list[int]  # with given positions
+    inferred_seasons: list[int]  # with positions read from place names
+    last_day: str  # of the labels that it was fitted to
+    bounds: dict[str, tuple[float, float]]  # physical ranges
+    seen: dict[str, tuple[float, float]]  # ranges in training
+    thresholds: list[float]  # per lead
+    settings: dict[str, Any]
+    key: str
+    # Added at registration.
+    name: str = ""
+    version: str = ""
+    lineage: dict[str, str] = {}
+    scores: dict[str, Any] = {}
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(tuple(self.months))
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    about: About
+    arrays: Mapping[str, np.ndarray]
+    network: Network
+
+    @abstractmethod
+    def forecast(self, observations: Observations, days: pd.DatetimeIndex, rules: Rules | None = None) -> Forecast:
+        """The forecasts issued on consecutive days, each from the records dated up to it. `rules` replace its own."""
+
+    @abstractmethod
+    def request(self, observations: Observations, day: pd.Timestamp, rules: Rules) -> dict[str, Any]:
+        """The inputs of a REST request for a day."""
+
+    @abstractmethod
+    def reply(self, given: Any) -> dict[str, Any]:
+        """The recipe's own part of the answer to a request."""
+
+    @abstractmethod
+    def example(self) -> dict[str, Any]:
+        """Made-up inputs of the right form. `habcast request` gives real ones."""
+
+    @abstractmethod
+    def schemas(self) -> tuple[list[Any], dict[str, Any]]:
+        """For MLflow's signature: the specifications of the inputs, and the types in `reply`."""
+
+    @abstractmethod
+    def caveats(self) -> list[str]:
+        """For the model card: how it was tested, and then its limits."""
+
+    @property
+    def sea(self) -> np.ndarray:
+        return self.arrays["sea_fraction"] > 0
+
+    def answer(self, given: Any) -> dict[str, Any]:
+        about = self.about
+        return {
+            "model": about.name,
+            "version": about.version,
+            "simulated": about.simulated,
+            "lat": about.box.lats.tolist(),
+            "lon": about.box.lons.tolist(),
+            "land": (~self.sea).tolist(),
+            **self.reply(given),
+        }
+
+    def unusual(self, name: str, values: np.ndarray) -> np.ndarray:
+        """Where an input is far beyond its range in training."""
+        low, high = self.about.seen[name]
+        margin = UNUSUAL_MARGIN * (high - low)
+        return (values < low - margin) | (values > high + margin)
+
+    def typical(self, name: str, days: int) -> np.ndarray:
+        return np.full((days, *self.about.box.shape), float(f"{np.mean(self.about.seen[name]):.4g}"))

@@ -1,0 +1,36 @@
+"""From features to the forecast network's inputs."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from habcast.serving.features import Features
+
+
+class Scaler(NamedTuple):
+    mean: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def fit(cls, cells: np.ndarray) -> Self:
+        known = np.ma.masked_invalid(cells.astype("f8"))
+        spread = known.std(axis=0).filled(0)
+        # A channel that never varied in training was not learned from, so it stays silent.
+        return cls(known.mean(axis=0).filled(0).astype("f4"), np.where(spread > 1e-9, spread, np.inf).astype("f4"))
+
+    def apply(self, cells: np.ndarray) -> np.ndarray:
+        """Standard scores, bounded. A gap in forcing becomes its training mean."""
+        return np.clip(np.nan_to_num((cells - self.mean) / self.spread), -6, 6).astype("f4")
+
+
+def taper(rows: int, columns: int) -> np.ndarray:
+    """The share of a domain's own correction in each cell. It is 0 on the edge, so neighbouring domains meet."""
+    row, column = (np.minimum(np.arange(size), np.arange(size)[::-1]) for size in (rows, columns))
+    return np.minimum(np.minimum.outer(row, column) / 2, 1).astype("f4")
+
+
+def network_inputs(found: Features, habitat: np.ndarray, scaler: Scaler) -> dict[str, np.ndarray]:
+    days, rows, columns, _ = found.cells.shape
+    cells = np.concatenate([found.cells, np.broadcast_to(habitat, (days, *habitat.shape))], axis=-1, dtype="f4")
+    share = np.broadcast_to(taper(rows, columns)[..., None], (days, rows, columns, 1))
+    return {"maps": found.maps, "cells": scaler.apply(cells), "taper": np.ascontiguousarray(share)}

@@ -1,0 +1,72 @@
+"""Bring a workspace of an earlier release up to date.
+
+Only `dvc.yaml` and `params.yaml` change. Data, expectations, the MLflow store and the archive open as they are.
+"""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAMLError
+
+from habcast.config.params import FORMAT, parse_params
+from habcast.errors import HabcastError
+from habcast.files import atomic
+from habcast.setup.create import round_trip
+from habcast.workspace import TEMPLATE
+
+BACKUP = ".before-upgrade"
+
+
+def upgrade(root: Path) -> list[str]:
+    """Returns what was done, in sentences. params.yaml is written last, so a killed upgrade can simply be run again."""
+    params, pipeline = _load(root / "params.yaml"), _load(root / "dvc.yaml")
+    written = params.get("format", 1)
+    if not isinstance(written, int) or written > FORMAT:
+        raise HabcastError(f"{root / 'params.yaml'} has format {written}. Install a newer habcast to open it.")
+    if written == FORMAT:
+        return ["The workspace is up to date."]
+    params.insert(0, "format", FORMAT)
+    notes = [*_season_notes(parse_params(params, root / "params.yaml").study.calendar.in_order)]
+    _renew_stages(pipeline)
+    for name, document in (("dvc.yaml", pipeline), ("params.yaml", params)):
+        if not (backup := root / f"{name}{BACKUP}").exists():
+            with atomic(backup) as path:
+                shutil.copyfile(root / name, path)
+        with atomic(root / name) as path:
+            round_trip().dump(document, path)
+    return [
+        f"Upgraded params.yaml and habcast's stages in dvc.yaml. The earlier files are beside them, as *{BACKUP}.",
+        *notes,
+        "`habcast forecast` works now, with the models that you have. Run `dvc repro` to train new ones, and commit.",
+    ]
+
+
+def _load(path: Path) -> Any:
+    try:
+        document = round_trip().load(path)
+    except (YAMLError, OSError) as error:
+        raise HabcastError(f"{path} cannot be read. Restore it from git, then upgrade. {error}") from error
+    if not isinstance(document, dict):
+        raise HabcastError(f"{path} holds no settings. Restore it from git, then upgrade.")
+    return document
+
+
+def _renew_stages(pipeline: Any) -> None:
+    """habcast's stages become today's, and stages of the user's own stay."""
+    ours, stages = _load(TEMPLATE / "dvc.yaml")["stages"], pipeline.get("stages") or {}
+    for name, stage in stages.items():
+        if name not in ours:
+            ours[name] = stage
+        elif not str(stage.get("do", stage).get("cmd")).count("habcast stage"):
+            raise HabcastError(f"dvc.yaml has a stage {name!r} of your own, and habcast needs that name. Rename yours.")
+    pipeline["stages"] = ours
+
+
+def _season_notes(months: list[int]) -> list[str]:
+    if months == sorted(months):
+        return []
+    return [
+        "Your season crosses New Year, and is no longer cut in two there. It goes by the year in which it starts, "
+        "so check study.years, labels.inferred_years and forecast.test_from."
+    ]

@@ -1,0 +1,56 @@
+"""The files of a source."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from habcast.errors import HabcastError
+from habcast.workspace import Workspace
+
+DOCUMENT_NAMES = re.compile(r"(?i)_?(read[ _-]?me|licen[cs]e|changelog|thumbs\.db|desktop\.ini).*")
+DOCUMENT_SUFFIXES = re.compile(r"(?i)\.(md|rst|pdf|docx?|odt|rtf|hwpx?|pptx?|png|jpe?g|gif|svg|py|r|sh|ipynb|lnk|url)")
+# Every table has a line with a few separators, or with a few numbers in a row.
+TABLE_LINE = re.compile(rb"[,;\t|].*[,;\t|]|\d[ ,;\t|]+[-+]?[\d.]+ +[-+]?\d")
+PROSE = re.compile(rb"[,;] [^\W\d]|[,;] [\x80-\xff]")
+HEAD_BYTES = 20_000
+
+
+class Listing(NamedTuple):
+    paths: list[Path]  # in order of name
+    skipped: list[Path]  # plainly no data
+
+
+def list_source(workspace: Workspace, name: str) -> Listing:
+    """Hidden files, and the lock files that Excel leaves, are in neither list."""
+    source, data = workspace.params.sources[name], workspace.data
+    patterns = [source.files] if isinstance(source.files, str) else source.files
+    positions = getattr(source, "positions", None)
+    found = sorted(
+        path
+        for path in {path for pattern in patterns for path in data.glob(pattern)}
+        if path.is_file()
+        and path.relative_to(data).as_posix() != positions
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(data).parts)
+    )
+    documents = {path for path in found if _is_document(path)}
+    listing = Listing([path for path in found if path not in documents], sorted(documents))
+    if not listing.paths and not source.optional:
+        raise HabcastError(
+            f"No file in data/ matches {' or '.join(patterns)}. Add the files, correct sources.{name}.files in "
+            f"params.yaml, or set sources.{name}.optional to true."
+        )
+    return listing
+
+
+def _is_document(path: Path) -> bool:
+    if DOCUMENT_NAMES.fullmatch(path.name) or DOCUMENT_SUFFIXES.fullmatch(path.suffix):
+        return True
+    if path.suffix.lower() != ".txt":
+        return False
+    with path.open("rb") as stream:
+        head = stream.read(HEAD_BYTES).replace(b"\0", b"").strip()
+    # An empty file or an error page is a download that failed, and should have held records.
+    if not head or head.startswith(b"<"):
+        return False
+    lines = [line for line in head.splitlines() if TABLE_LINE.search(line)]
+    return all(PROSE.search(line) and not line[:1].isdigit() for line in lines)
