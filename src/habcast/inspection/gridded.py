@@ -5,18 +5,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
+from habcast.config.sources import Accumulation, FieldsSource
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.inspection.report import NOTHING, Report, Setting, rounded
 from habcast.sources.fields import is_gridded, read_fields, summarise
+from habcast.sources.fields.blocks import NEVER_NEGATIVE
 from habcast.variables import VARIABLES
 
 POINT = 1e-6  # degrees; the side of a region that is one position
 
 
 def describe_fields(path: Path, setting: Setting) -> Report:
-    grids = read_fields(path, region=setting.region)
+    grids = read_fields(path, region=setting.region, accumulation=_accumulation(setting))
     if not grids:
         return Report(str(path), f"a gridded file. {NOTHING}")
     report = Report(str(path), "gridded fields, with times in UTC")
@@ -35,8 +38,11 @@ def describe_fields(path: Path, setting: Setting) -> Report:
     return report
 
 
-def values_at(path: Path, position: str) -> list[dict[str, Any]]:
-    """Each reading at the grid point nearest `LAT,LON`. The value is None where the point is masked."""
+def values_at(path: Path, position: str, setting: Setting | None = None) -> list[dict[str, Any]]:
+    """Each reading at the grid point nearest `LAT,LON`. The value is None where the point is masked.
+
+    A total is shown as its mean rate since the step before.
+    """
     try:
         lat, lon = map(float, position.split(","))
     except ValueError:
@@ -47,17 +53,32 @@ def values_at(path: Path, position: str) -> list[dict[str, Any]]:
         raise HabcastError(f"--at is for GRIB and NetCDF files, and {path} is neither. Leave it out.")
     here = Box(lat, lon, POINT, POINT, 1, 1)
     values: list[tuple[str, str, float | None]] = []
-    for grid in read_fields(path, region=here):
+    for grid in read_fields(path, region=here, accumulation=_accumulation(setting)):
         lats, lons = grid.lat.values, here.unwrap(grid.lon)
         row, column = abs(lats - lat).argmin(), abs(lons - lon).argmin()
         step = max(abs(np.diff(lats)).max(initial=0), abs(np.diff(lons)).max(initial=0)) or 1
         if max(abs(lats[row] - lat), abs(lons[column] - lon)) > step:
             raise HabcastError(f"{position} is outside the grid of {path}. Leave out --at to see its area.")
         times = pd.DatetimeIndex(grid["time"].values).strftime("%Y-%m-%dT%H:%M:%SZ")
-        values += zip(
-            grid["name"].values.tolist(), times, map(rounded, grid["value"].values[:, row, column]), strict=True
-        )
+        series = _by_step(grid.isel(lat=row, lon=column))
+        values += zip(grid["name"].values.tolist(), times, map(rounded, series), strict=True)
     return [
         {"variable": name, "time": time, "value": value, "units": VARIABLES[name].units}
         for name, time, value in dict.fromkeys(values)
     ]
+
+
+def _accumulation(setting: Setting | None) -> Accumulation | None:
+    return setting.source.accumulation if setting and isinstance(setting.source, FieldsSource) else None
+
+
+def _by_step(point: xr.Dataset) -> pd.Series:
+    """One point's values, with running totals undone."""
+    table = point.to_dataframe()
+    totals = table[table["total"]].drop_duplicates(["name", "issued", "start", "end"]).sort_values("end")
+    seconds = (totals["end"] - totals["start"]).dt.total_seconds()
+    sums = totals.assign(amount=totals["value"] * seconds, seconds=seconds)
+    added = sums.groupby(["name", "issued", "start"], dropna=False)[["amount", "seconds"]].diff()
+    rates = added["amount"] / added["seconds"]
+    rates = rates.mask((rates < 0) & totals["name"].isin(NEVER_NEGATIVE), 0)  # packing error
+    return rates.reindex(table.index).fillna(table["value"])

@@ -6,13 +6,16 @@ import pandas as pd
 import xarray as xr
 
 from habcast.config.params import Params
+from habcast.inspection.gridded import values_at
 from habcast.sources.fields import daily_fields, ingest_fields, open_daily_fields
 from habcast.variables import GFS, HYCOM
 from habcast.workspace import Workspace
 
+RAIN, LATENT = "precipitation_flux", "surface_upward_latent_heat_flux"
 SUN, AIR, SEA = "surface_downwelling_shortwave_flux_in_air", "air_temperature", "sea_water_temperature"
 LAT, LON = [35.0, 34.5, 34.0], [127.0, 127.5, 128.0, 128.5]
 PRODUCTS = {"TMP": (0, 0, 103, 2), "RH": (1, 1, 103, 2), "DSWRF": (4, 192, 1, 0), "PRATE": (1, 7, 1, 0)}
+PRODUCTS |= {"UGRD": (2, 2, 103, 10), "LHTFL": (0, 10, 1, 0), "APCP": (1, 8, 1, 0), "tp": (1, 193, 1, 0)}
 
 
 def message(name, run, step, values, *, lat=LAT, lon=LON, **keys):
@@ -44,11 +47,41 @@ def message(name, run, step, values, *, lat=LAT, lon=LON, **keys):
         "bitsPerValue": 24,
         **keys,
     }
-    handle = eccodes.codes_grib_new_from_samples("GRIB2")
+    values = np.broadcast_to(np.asarray(values, float), (len(lat), len(lon)))
+    lines = np.array(values.T if keys.get("jPointsAreConsecutive") else values)
+    if keys.get("alternativeRowScanning"):
+        lines[1::2] = lines[1::2, ::-1]
+    return from_sample("GRIB2", keys, lines.ravel())
+
+
+def edition_1(number, run, values, *, lat=LAT, lon=LON, **keys):
+    """A parameter of ECMWF's table 128, unless `keys` say otherwise."""
+    run = pd.Timestamp(run)
+    keys = {
+        "dataDate": int(f"{run:%Y%m%d}"),
+        "dataTime": 100 * run.hour,
+        "indicatorOfParameter": number,
+        "indicatorOfTypeOfLevel": 1,
+        "level": 0,
+        "Ni": len(lon),
+        "Nj": len(lat),
+        "latitudeOfFirstGridPointInDegrees": lat[0],
+        "latitudeOfLastGridPointInDegrees": lat[-1],
+        "longitudeOfFirstGridPointInDegrees": lon[0],
+        "longitudeOfLastGridPointInDegrees": lon[-1],
+        "iDirectionIncrementInDegrees": round(lon[1] - lon[0], 3),
+        "jDirectionIncrementInDegrees": round(lat[0] - lat[1], 3),
+        "bitsPerValue": 24,
+        **keys,
+    }
+    return from_sample("GRIB1", keys, np.broadcast_to(np.asarray(values, float), (len(lat), len(lon))).ravel())
+
+
+def from_sample(sample, keys, values):
+    handle = eccodes.codes_grib_new_from_samples(sample)
     for key, value in keys.items():
         eccodes.codes_set(handle, key, value)
-    values = np.broadcast_to(np.asarray(values, float), (len(lat), len(lon)))
-    eccodes.codes_set_values(handle, values.ravel("F" if keys.get("jPointsAreConsecutive") else "C"))
+    eccodes.codes_set_values(handle, values)
     content = eccodes.codes_get_message(handle)
     eccodes.codes_release(handle)
     return content
@@ -74,7 +107,7 @@ def netcdf(path, dataset, **options):
     return path
 
 
-def workspace(root, *, south=34.2, west=127.2, timezone="Asia/Seoul", inputs=(*GFS, *HYCOM)):
+def workspace(root, *, south=34.2, west=127.2, timezone="Asia/Seoul", inputs=(*GFS, *HYCOM), **source):
     grid = {"south": south, "north": south + 0.6, "west": west, "east": west + 1, "cell_lat": 0.04, "cell_lon": 0.04}
     params = {
         "study": {"name": "test", "timezone": timezone, "months": [8]},
@@ -82,7 +115,7 @@ def workspace(root, *, south=34.2, west=127.2, timezone="Asia/Seoul", inputs=(*G
         "domains": {"A": {"south": south, "west": west}},
         "labels": {"kind": "presence-only", "species": "Cochlodinium"},
         "inputs": list(inputs),
-        "sources": {"made": {"kind": "fields", "files": "*"}},
+        "sources": {"made": {"kind": "fields", "files": "*", **source}},
     }
     return Workspace(root, Params.model_validate(params))
 
@@ -97,6 +130,11 @@ def means(space, paths, *, period=None, set_aside=(), issued_by=None):
         with dataset:
             loaded.append(dataset.load())
     return loaded
+
+
+def at(path, position="34.5,127.5"):
+    """What `habcast inspect --at` shows."""
+    return [row["value"] for row in values_at(path, position)]
 
 
 def on(dataset, variable, day):

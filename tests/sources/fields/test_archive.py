@@ -1,12 +1,12 @@
 import shutil
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from habcast.config.study import Compute
-from habcast.errors import HabcastError
 from habcast.sources.fields import grib as grib_reader
 from habcast.sources.fields import ingest_fields, summarise_fields
 from habcast.workers import workers
@@ -26,20 +26,26 @@ def contents(folder):
 
 
 @pytest.fixture
-def decoded(monkeypatch):
-    """The run of each message that reaches ecCodes."""
-    runs, decode = [], grib_reader._decode
-    monkeypatch.setattr(grib_reader, "_decode", lambda found, box: runs.append(found.issued) or decode(found, box))
-    return runs
+def decoded(monkeypatch, tmp_path):
+    """Gives the run of each message that has reached cfgrib, which happens in a forked child."""
+    (log := tmp_path / "decoded").touch()
+    decode = grib_reader._decode
+
+    def logged(found, box):
+        with log.open("a") as stream:
+            print(found.issued, file=stream)
+        return decode(found, box)
+
+    monkeypatch.setattr(grib_reader, "_decode", logged)
+    return lambda: list(pd.to_datetime(log.read_text().splitlines()))
 
 
 def test_only_new_and_changed_files_are_decoded(tmp_path, decoded):
     space, paths = workspace(tmp_path), [forecast(tmp_path, run, ["TMP"]) for run in RUNS[:5]]
     ingest_fields(space, "gfs", paths[:4], tmp_path / "store")
-    decoded.clear()
     grib(paths[0], message("TMP", RUNS[0], 6, 273.15), b"\0")
     ingest_fields(space, "gfs", paths, tmp_path / "store")
-    assert decoded == [RUNS[0], RUNS[4]]
+    assert decoded()[4:] == [RUNS[0], RUNS[4]]
     assert summarise_fields(tmp_path / "store").low[0] == pytest.approx(0, abs=1e-4)
     assert len(list(space.cache.glob("fields/*/*"))) == len(paths) + 1  # the old entry is gone
 
@@ -48,9 +54,9 @@ def test_a_period_decodes_its_own_days_and_agrees_with_the_whole(tmp_path, decod
     space, paths = workspace(tmp_path), [forecast(tmp_path, run) for run in RUNS]
     days = pd.date_range("2020-08-05", "2020-08-06")
     (part,) = means(space, paths, period=(days[0], days[-1]))
-    assert {run.day for run in decoded} == {3, 4, 5, 6, 7}
+    assert {run.day for run in decoded()} == {3, 4, 5, 6, 7}
     (whole,) = means(space, paths)
-    assert len(decoded) == 3 * len(RUNS)
+    assert len(decoded()) == 3 * len(RUNS)
     assert part[[AIR, SUN]].sel(time=days).identical(whole[[AIR, SUN]].sel(time=days))
     assert part[SUN].sel(time=days).notnull().all()
 
@@ -76,9 +82,10 @@ def test_the_bytes_depend_on_neither_cache_order_nor_workers(tmp_path):
 
 def test_a_file_that_lacks_a_needed_field_is_named(tmp_path):
     paths = [forecast(tmp_path, RUNS[0]), forecast(tmp_path, RUNS[1], ["TMP", "RH"])]
-    with pytest.raises(HabcastError, match=rf"data/0106_6_TMP_RH lacks DSWRF \({SUN}\)"):
-        means(workspace(tmp_path), paths)
-    assert not (tmp_path / "store").exists()
+    ((file, reason),) = ingest_fields(workspace(tmp_path), "made", paths, tmp_path / "store").items()
+    assert file == "data/0106_6_TMP_RH"
+    assert reason.startswith(f"it lacks DSWRF ({SUN})")
+    assert len(summarise_fields(tmp_path / "store")) == 5
     assert list(means(workspace(tmp_path, inputs=[AIR]), paths)[0]) == [AIR]
     assert SUN in means(workspace(tmp_path), [*paths, forecast(tmp_path, RUNS[1], ["DSWRF"])])[0]
 
@@ -89,17 +96,16 @@ def test_f000_split_files_and_indexes_are_normal(tmp_path):
     assert len(means(space, [*paths, grib(tmp_path / "a.idx", b"1:0:d=")])[0]) == 3
     split = [forecast(tmp_path, run, [name]) for run in RUNS[:2] for name in ("TMP", "DSWRF")]
     assert len(means(space, split[:-1])[0]) == 2
-    with pytest.raises(HabcastError, match="0106_0_TMP lacks RH"):
-        means(space, [*paths, forecast(tmp_path, RUNS[1], ["TMP"], lead=0)])
+    assert ingest_fields(space, "made", [*paths, tmp_path / "a.idx"], tmp_path / "store") == {}
+    noted = ingest_fields(space, "made", [*paths, forecast(tmp_path, RUNS[1], ["TMP"], lead=0)], tmp_path / "store")
+    assert noted["data/0106_0_TMP"].startswith("it lacks RH")
 
 
-def test_a_bad_file_leaves_the_last_store_whole(tmp_path):
-    space, paths = workspace(tmp_path), [forecast(tmp_path, RUNS[0])]
-    means(space, paths)
-    before = contents(tmp_path / "store")
-    with pytest.raises(HabcastError, match=r"^data/short: .*truncated"):
-        means(space, [*paths, grib(tmp_path / "data/short", paths[0].read_bytes()[:-1])])
-    assert contents(tmp_path / "store") == before
+def test_a_file_of_no_use_to_any_study_is_named(tmp_path):
+    paths = [forecast(tmp_path, RUNS[0], ["RH"]), netcdf(tmp_path / "b.nc", cube(RUNS[:2], 1, name="oxygen"))]
+    noted = ingest_fields(workspace(tmp_path, inputs=[AIR]), "made", paths, tmp_path / "store")
+    assert list(noted) == ["b.nc"]
+    assert "none of the variables" in noted["b.nc"]
 
 
 def test_memory_does_not_grow_with_the_files(tmp_path):
@@ -107,8 +113,9 @@ def test_memory_does_not_grow_with_the_files(tmp_path):
     path = netcdf(tmp_path / "a.nc", cube(RUNS[:10], 20, lat=lat, lon=lon))
     peaks = []
     for count in (1, 3, 30):  # the first pays for imports
+        paths = [Path(shutil.copy(path, tmp_path / f"{number}.nc")) for number in range(count)]
         tracemalloc.start()
-        ingest_fields(workspace(tmp_path), f"n{count}", [path] * count, tmp_path / "store")
+        ingest_fields(workspace(tmp_path), f"n{count}", paths, tmp_path / "store")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert (tmp_path / "store/values.f4").stat().st_size == 30 * 400_000

@@ -63,6 +63,31 @@ def test_the_newest_run_issued_in_time_wins(tmp_path, issued_by, sun, air):
     assert (*on(daily, SUN, DAY), *on(daily, AIR, DAY)) == pytest.approx((sun, 1, air, 1), rel=1e-5)
 
 
+def test_each_day_names_the_newest_run_in_it(tmp_path):
+    paths = [*cycles(tmp_path), netcdf(tmp_path / "a.nc", cube(STEPS, 20))]
+    (daily,) = means(workspace(tmp_path), paths)
+    assert daily[SUN].sel(time=DAY)[f"{SUN}_issued"] == pd.Timestamp("2020-08-02 12:00")
+    assert daily[f"{SUN}_issued"].sel(time="2020-08-01").isnull()  # too partial to have a value
+    assert np.isnat(daily[f"{SEA}_issued"].values).all()
+
+
+def test_an_average_of_several_days_gives_none_of_them(tmp_path):
+    (daily,) = means(workspace(tmp_path), [grib(tmp_path / "a", message("DSWRF", "2020-08-01", (0, 72), 200))])
+    assert daily[SUN].isnull().all()
+
+
+@pytest.mark.parametrize(("timezone", "hour"), [("America/New_York", 0), ("Pacific/Auckland", 12)])
+def test_one_untitled_day_of_an_ocean_product_keeps_its_date(tmp_path, timezone, hour):
+    paths = [netcdf(tmp_path / f"{day}.nc", cube([f"2020-08-0{day} {hour}:00"], day, name="thetao")) for day in (2, 3)]
+    (daily,) = means(workspace(tmp_path, timezone=timezone), paths)
+    assert on(daily, SEA, DAY) == (2, 1)
+
+
+def test_midnights_file_among_a_file_per_step_is_a_snapshot(tmp_path):
+    paths = [netcdf(tmp_path / f"{step:%d%H}.nc", cube([step], 8 * (step.hour == 0))) for step in STEPS]
+    assert on(means(workspace(tmp_path), paths)[0], SEA, DAY) == (1, 1)
+
+
 def test_readings_that_name_no_run_are_unknown_before_their_time(tmp_path):
     path = netcdf(tmp_path / "a.nc", cube(pd.date_range("2020-08-01", periods=4), [1, 2, 3, 4]))
     (daily,) = means(workspace(tmp_path), [path], issued_by=pd.Timestamp("2020-08-03", tz="Asia/Seoul"))

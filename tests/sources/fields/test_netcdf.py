@@ -92,7 +92,9 @@ def test_lookalikes_are_not_ours(read):
     [
         (DAYS, {}, True),
         (DAYS, {"field_type": "instantaneous"}, False),
-        (DAYS[:1], {}, False),
+        (DAYS[:1], {}, True),
+        (DAYS[:1], {"field_type": "instantaneous"}, False),
+        (STEPS[1:2], {}, False),
         (DAYS[:1] + pd.Timedelta(hours=12), {"title": "Daily means"}, True),
         (DAYS[:1], {"title": "hourly mean fields from a forecast updated Daily"}, False),
         (STEPS, {"title": "Updated daily"}, False),
@@ -100,6 +102,26 @@ def test_lookalikes_are_not_ours(read):
 )
 def test_daily_products_are_told_from_snapshots(read, times, attrs, daily):
     assert (read(cube(times, 20).assign_attrs(attrs))[0]["daily"] == daily).all()
+
+
+@pytest.mark.parametrize(
+    ("limits", "offset", "stored", "kelvin"),
+    [
+        (np.array([150, 400], "i2"), 477.65, [-17765, 32000], [300, np.nan]),  # in kelvin, as NCEP gives them
+        (np.array([150, 400], "f4"), 477.65, [-17765, 32000], [300, np.nan]),
+        (np.array([-300, 4500], "i2"), 273.15, [2685, -999], [300, np.nan]),  # packed, as CF asks
+        (np.array([-300, 4500], "i2"), 273.15, [-999, -999], [np.nan, np.nan]),
+    ],
+)
+def test_a_valid_range_in_either_units(read, limits, offset, stored, kelvin):
+    data = cube(STEPS[:2], stored, name=AIR, units="K").astype("i2")
+    data[AIR].attrs |= {"scale_factor": 0.01, "add_offset": offset, "valid_range": limits}
+    np.testing.assert_allclose(read(data)[0]["value"][:, 0, 0] + 273.15, kelvin, rtol=1e-6)
+
+
+def test_gfs_averages_converted_to_netcdf_keep_their_window(read):
+    data = cube(STEPS, 1e-4, name="prate", units="kg m**-2 s**-1", GRIB_centre="kwbc", GRIB_stepType="avg")
+    assert list(read(data)[0]["start"].dt.hour) == [18, 0, 0]
 
 
 def bounded(length):
@@ -123,6 +145,8 @@ def test_time_bounds_give_the_window(read):
         (cube(STEPS, 20).assign_coords(time=[1, 2, 3]), "gives no dates"),
         (cube(STEPS, 20).drop_vars("lat"), "not on a latitude-longitude grid"),
         (cube(STEPS, 20, lat=LON, lon=LAT), "not all valid degrees"),
+        (cube(pd.date_range("2020-01-01", periods=3, freq="MS"), 20), "monthly means"),
+        (cube(STEPS, 20).assign_coords(lat=("lat", LAT, {"standard_name": "grid_latitude"})), "not on a latitude"),
         (bounded("30D"), "more than a day"),
         (xr.merge([cube(STEPS, 20, name=name, standard_name=SEA) for name in "ab"]), "both a and b"),
     ],

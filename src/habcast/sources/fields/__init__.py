@@ -2,7 +2,8 @@
 
 from habcast.sources.fields.archive import ingest_fields
 from habcast.sources.fields.daily import daily_fields, open_daily_fields
-from habcast.sources.fields.reader import is_gridded, read_fields
+from habcast.sources.fields.formats import is_gridded
+from habcast.sources.fields.reader import read_fields
 from habcast.sources.fields.store import summarise, summarise_fields
 
 __all__ = [

@@ -3,71 +3,63 @@
 import math
 import os
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 from filelock import FileLock
 
+from habcast.config.sources import FieldsSource
 from habcast.errors import HabcastError
 from habcast.files import atomic, fingerprint, read_json, write_json
 from habcast.grid.lattice import KM_PER_DEGREE, Box
+from habcast.sources.fields.alike import incomplete, other_members, settle_dates
 from habcast.sources.fields.blocks import NAMES, Block, Span, read_blocks
-from habcast.sources.fields.grib import FIELDS
-from habcast.sources.fields.reader import reading
-from habcast.sources.fields.store import write_store
+from habcast.sources.fields.isolation import File
+from habcast.sources.fields.reader import Reader, safely
+from habcast.sources.fields.store import write_table, write_values
 from habcast.workspace import Workspace
 
-CACHE_FORMAT = 1  # raise it when a reader's output changes
+CACHE_FORMAT = 2  # raise it when a reader's output changes
 SIDECARS = (".idx", ".inv")
 FEW_FILES = 16  # fewer are not worth starting workers for
+BATCHES, LARGEST_BATCH = 8, 200  # each batch costs a child process
 LONG_FILE = 31 * 86400  # seconds; of a longer file, a period reads its own part only
-Extent = tuple[int, int] | None  # a file's first and last time in seconds, None if it holds nothing that we use
-T = TypeVar("T")
-
-
-class File(NamedTuple):
-    path: Path
-    label: str
-    key: str  # changes with the file, by the signs that DVC goes by
+Extent = tuple[int, int] | None  # a file's first and last time in seconds, None if it holds none of the inputs
 
 
 @dataclass(frozen=True)
 class Decoder:
-    cache: Path
-    region: Box
-    variables: tuple[str, ...]
+    """Decodes files into a folder, whole or not at all."""
+
+    reader: Reader
+    folder: Path
+    span: Span | None = None
 
     def entry(self, file: File) -> Path:
-        return self.cache / fingerprint(file.key)
+        return self.folder / fingerprint(file.key)
 
     def extent(self, file: File) -> Extent:
-        with reading(file.path, file.label) as reader:
-            return _extent([reader.read_times(file.path, self.variables)])
+        return _extent(self.reader.times(file)) or self._check_of_use(file)
 
     def decode(self, file: File) -> Extent:
         times = []
         with atomic(self.entry(file)) as scratch, scratch.open("wb") as stream:
-            for block in self._read(file, None):
+            for block in self.reader.blocks(file, self.span):
                 block.write(stream)
                 times += [block.rows["start"], block.rows["end"]]
-        return _extent(times)
+            return _extent(times) or self.extent(file)
 
-    def blocks(self, files: Sequence[File], span: Span | None) -> Iterator[tuple[str, Block]]:
-        for file in files:
-            if (entry := self.entry(file)).exists():
-                with entry.open("rb") as stream:
-                    yield from ((file.label, block) for block in read_blocks(stream, span))
-            else:
-                yield from ((file.label, block) for block in self._read(file, span))
-
-    def _read(self, file: File, span: Span | None) -> Iterator[Block]:
-        with reading(file.path, file.label) as reader:
-            yield from reader.read(file.path, self.variables, self.region, span)
+    def _check_of_use(self, file: File) -> Extent:
+        """A file may hold only variables that this study does without, but one that no study could use is named."""
+        if not _extent(replace(self.reader, variables=tuple(NAMES)).times(file)):
+            raise HabcastError("it holds none of the variables that habcast uses. Narrow the source's files.")
+        return None
 
 
 def ingest_fields(
@@ -78,33 +70,50 @@ def ingest_fields(
     *,
     period: tuple[pd.Timestamp, pd.Timestamp] | None = None,
     executor: Executor | None = None,
-) -> None:
+) -> dict[str, str]:
     """Store the study's inputs from the files of the source `name` in `folder`.
 
+    Returns the reason for each file that was left out or lacks a field, by its path in the workspace.
     `period` is a first and a last local day. Readings within a day of it are kept, since its means may need them.
     """
-    region, variables = _reach(workspace), tuple(sorted(workspace.params.inputs))
-    cache = workspace.cache / "fields" / f"{name}-{fingerprint(CACHE_FORMAT, NAMES, region, variables)}"
+    source = workspace.params.sources.get(name)
+    accumulation = source.accumulation if isinstance(source, FieldsSource) else None
+    reader = Reader(tuple(sorted(workspace.params.inputs)), _reach(workspace), accumulation)
+    cache = workspace.cache / "fields" / f"{name}-{fingerprint(CACHE_FORMAT, NAMES, reader)}"
     cache.mkdir(parents=True, exist_ok=True)
-    decoder, index = Decoder(cache, region, variables), cache / "extents.json"
-    files = _files(workspace, paths)
-    with FileLock(cache.with_suffix(".lock")):
+    span = _span(period, workspace.params.study.timezone) if period else None
+    left_out: dict[str, str] = {}
+    files, each = _files(workspace, paths), partial(_each, executor=executor, left_out=left_out)
+    with FileLock(cache.with_suffix(".lock")), tempfile.TemporaryDirectory() as passing:
+        decoder, excerpts, index = Decoder(reader, cache), Decoder(reader, Path(passing), span), cache / "extents.json"
         known = read_json(index) if index.exists() else {}
         extents = {file.key: known[file.key] for file in files if file.key in known}
-        span, cached = None, files
-        if period:
-            span = _span(period, workspace.params.study.timezone)
+        if span:
             first, last = (edge.astype(int).item() for edge in span)
-            extents |= _each(decoder.extent, [file for file in files if file.key not in extents], executor)
-            files = [file for file in files if (ends := extents[file.key]) and ends[0] <= last and ends[1] >= first]
-            cached = [file for file in files if extents[file.key][1] - extents[file.key][0] <= LONG_FILE]
+            extents |= each(decoder.extent, [file for file in files if file.key not in extents])
+            files = [file for file in files if (ends := extents.get(file.key)) and ends[0] <= last and ends[1] >= first]
         else:
             _prune(cache, {index, *map(decoder.entry, files)})
-        extents |= _each(decoder.decode, [file for file in cached if not decoder.entry(file).exists()], executor)
+        new = [file for file in files if not decoder.entry(file).exists()]
+        long = {file for file in new if span and np.ptp(extents[file.key]) > LONG_FILE}
+        extents |= each(decoder.decode, [file for file in new if file not in long])
+        each(excerpts.decode, sorted(long), executor=None)  # a cluster's workers cannot see this temporary folder
         if extents != known:
             write_json(index, extents)
+        sound = [file for file in files if file.label not in left_out]
+        entries = {file.label: (excerpts if file in long else decoder).entry(file) for file in sound}
         with atomic(folder) as scratch:
-            _check_complete(write_store(decoder.blocks(files, span), scratch), span)
+            table = write_values(_blocks(entries, span), scratch)
+            if members := other_members(table):
+                table = table[~table["file"].isin(members)]
+            write_table(settle_dates(table), scratch)
+    return dict(sorted((left_out | members | incomplete(table, span)).items()))
+
+
+def _blocks(entries: dict[str, Path], span: Span | None) -> Iterator[tuple[str, Block]]:
+    for label, entry in entries.items():
+        with entry.open("rb") as stream:
+            yield from ((label, block) for block in read_blocks(stream, span))
 
 
 def _reach(workspace: Workspace) -> Box:
@@ -137,15 +146,23 @@ def _extent(times: list[np.ndarray]) -> Extent:
     return (int(seconds.min()), int(seconds.max())) if len(seconds) else None
 
 
-def _each(job: Callable[[File], T], files: list[File], executor: Executor | None) -> dict[str, T]:
-    size = min(100, 1 + len(files) // FEW_FILES)
-    batches = [files[start : start + size] for start in range(0, len(files), size)]
-    run = executor.map if executor and len(files) >= FEW_FILES else map
-    return {key: result for batch in run(_batch, [job] * len(batches), batches) for key, result in batch}
-
-
-def _batch(job: Callable[[File], T], files: list[File]) -> list[tuple[str, T]]:
-    return [(file.key, job(file)) for file in files]
+def _each(
+    job: Callable[[File], Extent], files: list[File], *, executor: Executor | None, left_out: dict[str, str]
+) -> dict[str, Extent]:
+    """The job's results by file key. Files that fail go into `left_out`, and are tried again by the next ingest."""
+    if executor and len(files) >= FEW_FILES:
+        size = min(LARGEST_BATCH, 1 + len(files) // BATCHES)
+        batches = [files[start : start + size] for start in range(0, len(files), size)]
+        results = [result for batch in executor.map(safely, [job] * len(batches), batches) for result in batch]
+    else:
+        results = safely(job, files)
+    extents = {}
+    for file, result in zip(files, results, strict=True):
+        if isinstance(result, HabcastError):
+            left_out[file.label] = str(result)
+        else:
+            extents[file.key] = result
+    return extents
 
 
 def _prune(cache: Path, keep: set[Path]) -> None:
@@ -155,37 +172,3 @@ def _prune(cache: Path, keep: set[Path]) -> None:
             shutil.rmtree(path, ignore_errors=True)
         else:
             path.unlink()
-
-
-def _check_complete(table: pd.DataFrame, span: Span | None) -> None:
-    """Refuse a forecast file that lacks a field which files otherwise like it have.
-
-    Files of one variable each are not alike. Another file may supply the field for the same run and step.
-    """
-    fields = {field.variable: field for field in FIELDS}
-    steps = table[table["issued"].notna() & table["variable"].isin(fields)]
-    if span:  # beyond it, a file is read only in part
-        steps = steps[steps["end"].between(*span)]
-    codes = steps["variable"].cat.codes.astype(int)
-    steps = steps.assign(bit=2**codes, lead=steps["end"] > steps["issued"])
-
-    def held(keys: list[str]) -> pd.Series:
-        return steps.drop_duplicates([*keys, "bit"]).groupby(keys, observed=True)["bit"].sum()
-
-    names, own = list(table["variable"].cat.categories), held(["file"])
-    averaged = sum(2**code for code, name in enumerate(names) if name in fields and fields[name].averaged)
-    kinds = own.unique().tolist()
-    alike = {kind: np.bitwise_or.reduce([other for other in kinds if other & kind == kind]) for kind in kinds}
-    suspects = steps[steps["file"].isin(own.index[own != own.map(alike)])]
-    suspects = suspects.join(held(["issued", "end"]).rename("supplied"), on=["issued", "end"])
-    expected = suspects["file"].astype(str).map(own.map(alike).to_dict()).to_numpy(int)
-    lacking = expected & ~np.where(suspects["lead"], 0, averaged) & ~suspects["supplied"].to_numpy(int)
-    if lacking.any():
-        at = lacking.nonzero()[0][0]
-        missing = [f"{fields[name].name} ({name})" for code, name in enumerate(names) if lacking[at] >> code & 1]
-        others = suspects["file"][lacking > 0].nunique() - 1
-        raise HabcastError(
-            f"{suspects['file'].iloc[at]} lacks {', '.join(missing)}, which other files of its source have"
-            + (f"; {others:,} more lack a field too" if others else "")
-            + ". Download it again, delete it, or take the field out of inputs in params.yaml."
-        )

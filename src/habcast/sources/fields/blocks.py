@@ -13,9 +13,22 @@ NAMES = list(VARIABLES)
 MAX_POINTS = 50_000_000  # of one field; global HYCOM has 19 million
 BLOCK_VALUES = 2_000_000
 MARGIN = 2.1  # grid steps kept around a region; not a whole number, so that rounding never decides
-# `name` indexes NAMES. `time` is the file's own stamp. `daily` marks the mean of a date, whatever the time zone.
+SECOND, HOUR, DAY = (np.timedelta64(seconds, "s") for seconds in (1, 3600, 86400))
+LONGEST_TOTAL = 16 * DAY  # a whole GFS run
+NO_MEMBER = -1  # a single forecast, or an ensemble's mean
+NEVER_NEGATIVE = [name for name in NAMES if name == "precipitation_flux" or "welling" in name]
 ROW = np.dtype(
-    [("name", "u1"), ("time", "M8[s]"), ("start", "M8[s]"), ("end", "M8[s]"), ("issued", "M8[s]"), ("daily", "?")]
+    [
+        ("name", "u1"),  # indexes NAMES
+        ("time", "M8[s]"),  # the file's own stamp
+        ("start", "M8[s]"),
+        ("end", "M8[s]"),
+        ("issued", "M8[s]"),  # NaT if the file names no run
+        ("daily", "?"),  # the mean of a date, whatever the time zone
+        ("presumed", "?"),  # daily by its stamp alone, which the source's other files may overrule
+        ("total", "?"),  # the file held a sum, which is now a mean rate
+        ("member", "i2"),  # of an ensemble
+    ]
 )
 Span = tuple[np.datetime64, np.datetime64]  # UTC
 
@@ -68,13 +81,17 @@ def cut(lat: np.ndarray, lon: np.ndarray, region: Box | None) -> Cut:
     if region:
         tall, wide = _near(lats, lat, region.south, region.north), _near(lons, lon, region.west, region.east)
         if not (tall.any() and wide.any()):
-            raise HabcastError(
-                f"it covers {lat.min():g}..{lat.max():g} N, {lon.min():g}..{lon.max():g} E, away from "
-                f"{region.south:g}..{region.north:g} N, {region.west:g}..{region.east:g} E. Use a file of that area."
-            )
+            raise away(lat, lon, region)
         lats, rows, lons, columns = lats[tall], rows[tall], lons[wide], columns[wide]
     check_size(len(lats) * len(lons))
     return Cut(lats, lons, rows, columns)
+
+
+def away(lat: np.ndarray, lon: np.ndarray, region: Box) -> HabcastError:
+    return HabcastError(
+        f"it covers {lat.min():g}..{lat.max():g} N, {lon.min():g}..{lon.max():g} E, away from "
+        f"{region.south:g}..{region.north:g} N, {region.west:g}..{region.east:g} E. Use a file of that area."
+    )
 
 
 def check_size(points: int) -> None:

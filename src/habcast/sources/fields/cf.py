@@ -9,12 +9,16 @@ from habcast.errors import HabcastError
 
 MAX_AXIS = 2_000_000  # points; hourly ERA5 since 1940 has 760,000
 SURFACE_METRES = 12  # further above or below the surface than this is another quantity
+SURFACE_SHARE = 0.3  # of the water column: a terrain-following level below this is not the top one
+ROMS_LEVELS = "s_rho"  # numbered from the bottom up
+PROJECTED = re.compile(r"grid_l(at|ong)itude|projection_[xy]_coordinate")  # whatever they are named
+GRIDS = ((1, 1, False), (2, 2, True))  # the dimensions of latitude and longitude, and whether they are the same
 # The standard name, the units and the usual names of each kind of axis.
 KINDS = {
-    "lat": ("latitude", r"degrees?_?n(orth)?", "lat|lats|latitude"),
-    "lon": ("longitude", r"degrees?_?e(ast)?", "lon|lons|long|longitude"),
+    "lat": ("latitude", r"degrees?_?n(orth)?", "lat|lats|latitude|lat_rho|nav_lat"),
+    "lon": ("longitude", r"degrees?_?e(ast)?", "lon|lons|long|longitude|lon_rho|nav_lon"),
     "run": ("forecast_reference_time", None, r"time\d*_run|reftime\d*"),
-    "lead": ("forecast_period", r"hours since analysis", r"time\d*_offset|tau"),
+    "lead": ("forecast_period", r"hours since analysis", r"time\d*_offset|tau|step"),
     "time": ("time", r"\w+ since .*", r"time\d*|valid_time"),
     "pressure": ("air_pressure", r"h?pa|mb|mbar|millibars?", "plev|pressure_level"),
     "depth": ("depth", None, r"depth\w*|zlev|lev|level|z"),
@@ -33,12 +37,18 @@ class Axes:
         self._dates: dict[str, np.ndarray] = {}
 
     def horizontal(self, name: str) -> tuple[netCDF4.Variable, netCDF4.Variable]:
+        """Two axes, or the position of every point in the rows and columns of a curvilinear grid."""
         lat, lon = self._find(name, "lat"), self._find(name, "lon")
-        if lat is None or lon is None or lat.ndim != 1 or lon.ndim != 1 or lat.dimensions == lon.dimensions:
+        if lat is None or lon is None or (lat.ndim, lon.ndim, lat.dimensions == lon.dimensions) not in GRIDS:
             raise HabcastError(f"{name} is not on a latitude-longitude grid. Regrid it, for example with cdo remapbil.")
         if not lat.size or not lon.size:
             raise HabcastError(f"{name} has no grid points. Cut the file to a wider area.")
         return lat, lon
+
+    def land(self, lat: netCDF4.Variable) -> np.ndarray | None:
+        """ROMS may write zeros on land, and mark it in a variable of its own."""
+        mask = self.file.variables.get(lat.name.replace("lat_", "mask_")) if lat.name.startswith("lat_") else None
+        return np.ma.filled(mask[:], 0) == 0 if mask is not None and mask.dimensions == lat.dimensions else None
 
     def times(self, name: str) -> tuple[netCDF4.Variable, netCDF4.Variable | None]:
         """The valid time, and the time of the model run if the file gives it."""
@@ -78,6 +88,8 @@ class Axes:
         """The index of the level nearest the surface, or None for a variable aloft."""
         if self._find(name, "pressure") is not None:
             return None
+        if ROMS_LEVELS in self.file[name].dimensions and not self._is_sigma(ROMS_LEVELS):
+            return {ROMS_LEVELS: len(self.file.dimensions[ROMS_LEVELS]) - 1}
         for kind in ("height", "depth"):
             if (axis := self._find(name, kind)) is not None and axis.ndim <= 1 and axis.size:
                 metres = np.abs(axis[...])
@@ -87,8 +99,17 @@ class Axes:
         return {}
 
     def check_depth(self, name: str) -> None:
-        if (axis := self._find(name, "depth")) is not None and (top := np.abs(axis[...]).min()) > SURFACE_METRES:
+        if (axis := self._find(name, "depth")) is None or not axis.size:
+            return
+        top = np.abs(axis[...]).min()
+        if top > (SURFACE_SHARE if self._is_sigma(axis.name) else SURFACE_METRES):
             raise HabcastError(f"{name} starts at {axis.name} {top:g}. Include the top {SURFACE_METRES} m.")
+
+    def _is_sigma(self, name: str) -> bool:
+        """Whether levels are shares of the water's depth."""
+        standard = str(self.attrs.get(name, {}).get("standard_name", ""))
+        named = name == ROMS_LEVELS or standard.startswith(("ocean_s_", "ocean_sigma_"))
+        return named and name in self.attrs and bool(((self.file[name][...] >= -1) & (self.file[name][...] <= 0)).all())
 
     def _find(self, name: str, kind: str) -> netCDF4.Variable | None:
         dimensions = self.file[name].dimensions
@@ -118,7 +139,7 @@ class Axes:
                     for kind, (_, unit, names) in KINDS.items()
                     if (unit and re.fullmatch(unit, units)) or re.fullmatch(names, name.lower())
                 ),
-                "depth" if positive else None,
+                "depth" if positive or self._is_sigma(name) else None,
             ]
-            self._kinds[name] = matches[0]
+            self._kinds[name] = None if PROJECTED.fullmatch(standard) else matches[0]
         return self._kinds[name]

@@ -13,7 +13,7 @@ import pandas as pd
 import xarray as xr
 
 from habcast.files import atomic
-from habcast.sources.fields.blocks import BLOCK_VALUES
+from habcast.sources.fields.blocks import BLOCK_VALUES, NEVER_NEGATIVE
 from habcast.sources.fields.store import VALUES, Grid, read_store
 from habcast.sources.fields.weights import HOUR, Piece, Plan, plan_averages, plan_instants, undo_running
 from habcast.variables import VARIABLES
@@ -21,12 +21,8 @@ from habcast.variables import VARIABLES
 DAY = 24 * HOUR
 # A hole this long leaves a day unknown. Six hours can hold most of a day's sunlight; the sea changes more slowly.
 WEATHER_HOLE, OCEAN_HOLE = 6 * HOUR, 12 * HOUR
-# Packing error can take a difference of running averages just below zero.
-NEVER_NEGATIVE = (
-    "precipitation_flux",
-    "surface_downwelling_shortwave_flux_in_air",
-    "surface_upwelling_shortwave_flux_in_air",
-)
+LONGEST_PIECE = 25 * HOUR  # the longest local day; a longer average says too little about any one day
+NO_RUN = np.iinfo("i8").min
 
 
 def daily_fields(
@@ -48,7 +44,11 @@ def daily_fields(
 
 
 def open_daily_fields(target: Path) -> list[xr.Dataset]:
-    """Lazily. The coordinate `VARIABLE_covered` is the share of each day that had data."""
+    """Lazily. Each variable has two coordinates along time.
+
+    `VARIABLE_covered` is the share of the day that had data. `VARIABLE_issued` is the newest run in the day's mean,
+    in UTC. It is NaT where the day is unknown, or where its readings name no run.
+    """
     return [xr.open_dataset(path, engine="netcdf4", cache=False) for path in sorted(target.glob("grid-*.nc"))]
 
 
@@ -59,7 +59,7 @@ def _on_the_clock(table: pd.DataFrame, timezone: str) -> pd.DataFrame:
     start[daily], end[daily] = _midnights(date[daily], timezone), _midnights(date[daily] + 1, timezone)
     # What names no run is an analysis, known at its own time. A date's mean counts as known from that day's noon.
     issued = np.where(table["issued"].notna(), issued, np.where(daily, start + DAY // 2, end))
-    return table.assign(start=start, end=end, issued=issued)
+    return table.assign(start=start, end=end, issued=issued, of_run=table["issued"].notna())
 
 
 def _midnights(dates: np.ndarray, timezone: str) -> np.ndarray:
@@ -91,23 +91,36 @@ def _write(table: pd.DataFrame, grid: Grid, values: BinaryIO, timezone: str, pat
         for name, readings in table.groupby("variable", observed=True):
             variable = file.createVariable(name, "f4", ("time", "lat", "lon"), fill_value=np.nan)
             variable.setncatts({"standard_name": name, "units": VARIABLES[name].units})
-            variable.coordinates = f"{name}_covered"
-            covered = file.createVariable(variable.coordinates, "f4", "time")
+            variable.coordinates = f"{name}_covered {name}_issued"
+            issued = file.createVariable(f"{name}_issued", "i8", "time", fill_value=NO_RUN)
+            issued.setncatts({"long_name": "newest model run used", "units": "seconds since 1970-01-01"})
+            covered = file.createVariable(f"{name}_covered", "f4", "time")
             covered.setncatts({"long_name": "share of the day with data", "units": "1"})
             plans = _plans(readings, midnights, days, VARIABLES[name].ocean)
             for first in range(0, len(days), length):
                 batch = list(islice(plans, length))
                 means = np.array([_mean(plan, values, shape) for plan in batch], "f4")
+                # Packing error can take a difference of running averages just below zero.
                 variable[first : first + len(batch)] = means.clip(0) if name in NEVER_NEGATIVE else means
                 covered[first : first + len(batch)] = [plan.covered for plan in batch]
+                issued[first : first + len(batch)] = [_newest_run(plan) for plan in batch]
+
+
+def _newest_run(plan: Plan) -> int:
+    return max((piece.issued for piece, _ in plan.weights if piece.of_run), default=NO_RUN)
 
 
 def _plans(readings: pd.DataFrame, midnights: list[int], days: list[int], ocean: bool) -> Iterator[Plan]:
     """One variable's plan for each of `days`. That of a day too partial has no weights."""
-    columns = (readings[key].tolist() for key in ("start", "end", "issued", "offset"))
-    pieces = [Piece(start, end, issued, ((offset, 1),)) for start, end, issued, offset in zip(*columns, strict=True)]
+    columns = (readings[key].tolist() for key in ("start", "end", "issued", "offset", "of_run"))
+    pieces = [
+        Piece(start, end, issued, ((offset, 1),), of_run)
+        for start, end, issued, offset, of_run in zip(*columns, strict=True)
+    ]
     averages, instants = defaultdict(list), defaultdict(list)
     for piece in undo_running([piece for piece in pieces if piece.end > piece.start]):
+        if piece.end - piece.start > LONGEST_PIECE:
+            continue
         for day in range(bisect_right(midnights, piece.start) - 1, bisect_left(midnights, piece.end)):
             averages[day].append(piece)
     for piece in pieces:

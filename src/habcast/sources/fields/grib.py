@@ -1,105 +1,77 @@
-"""The 13 GFS fields from GRIB2.
+"""Readings from GRIB of either edition. `grib_filter` picks the messages, and cfgrib decodes those alone."""
 
-ecCodes spends as long opening a message as decoding a small one, and a whole file has hundreds that we do not want.
-So `messages` picks by the section headers, and ecCodes decodes the grids and values of the matches alone.
-Octet positions follow WMO Manual 306, FM 92 GRIB edition 2.
-"""
-
-import mmap
-import struct
 from collections.abc import Collection, Iterator
-from datetime import datetime, timedelta
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from habcast.config.sources import Accumulation
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
-from habcast.sources.fields.blocks import BLOCK_VALUES, NAMES, ROW, Block, Cut, Span, check_size, cut
+from habcast.sources.fields import totals
+from habcast.sources.fields.blocks import BLOCK_VALUES, NAMES, ROW, Block, Span, check_size, cut
+from habcast.sources.fields.curved import Picks, check_not_turned, resample
+from habcast.sources.fields.grib_filter import Message, messages
+from habcast.sources.fields.grib_tables import BY_NUMBER, ECMWF, FIELDS, GribField
+
+if TYPE_CHECKING:
+    import cfgrib
+
+__all__ = ["BY_NUMBER", "FIELDS", "GribField", "Message", "messages", "prepare", "read", "read_times"]
+
+REGULAR, REDUCED, ROTATED = ("regular_ll", "regular_gg"), ("reduced_gg", "reduced_ll"), ("rotated_ll", "rotated_gg")
+PROJECTED = ("lambert", "polar_stereographic", "mercator", "lambert_azimuthal_equal_area")
+NORTHWARD, OFFSET_ROWS = 0b0100_0000, 0b0000_1111  # in the scanning mode
+ROUNDING = 0.002  # degrees; edition 1 keeps three decimals
+GRIDS_KEPT = 16
 
 
-class GribField(NamedTuple):
-    name: str  # as index lines spell it
-    variable: str
-    category: int  # of discipline 0
-    numbers: tuple[int, ...]  # NCEP's, then WMO's if it differs
-    height: int = 0  # metres above ground; 0 is the surface
-    averaged: bool = True
-    scale: float = 1  # ours = scale * GFS's + offset
-    offset: float = 0
+class Layout(NamedTuple):
+    """What all messages on one grid share."""
 
-    @property
-    def surface(self) -> int:
-        """typeOfFirstFixedSurface."""
-        return 103 if self.height else 1
-
-    @property
-    def level(self) -> str:
-        """As index lines spell it."""
-        return f"{self.height} m above ground" if self.height else "surface"
+    picks: Picks
+    points: int
+    lines: tuple[int, ...]  # the shape in which values are stored if alternate lines run backwards, or else empty
+    turned: bool  # vectors follow the grid's axes, which are not east and north
 
 
-FIELDS = (
-    GribField("TMP", "air_temperature", 0, (0,), height=2, averaged=False, offset=-273.15),
-    GribField("RH", "relative_humidity", 1, (1,), height=2, averaged=False),
-    GribField("UGRD", "eastward_wind", 2, (2,), height=10, averaged=False),
-    GribField("VGRD", "northward_wind", 2, (3,), height=10, averaged=False),
-    GribField("PRATE", "precipitation_flux", 1, (7,)),
-    GribField("LHTFL", "surface_upward_latent_heat_flux", 0, (10,)),
-    GribField("SHTFL", "surface_upward_sensible_heat_flux", 0, (11,)),
-    GribField("UFLX", "surface_downward_eastward_stress", 2, (17,), scale=-1),
-    GribField("VFLX", "surface_downward_northward_stress", 2, (18,), scale=-1),
-    GribField("DSWRF", "surface_downwelling_shortwave_flux_in_air", 4, (192, 7)),
-    GribField("DLWRF", "surface_downwelling_longwave_flux_in_air", 5, (192, 3)),
-    GribField("USWRF", "surface_upwelling_shortwave_flux_in_air", 4, (193, 8)),
-    GribField("ULWRF", "surface_upwelling_longwave_flux_in_air", 5, (193, 4)),
-)
-BY_NUMBER = {(field.category, number, field.surface): field for field in FIELDS for number in field.numbers}
-# Product templates, plain and ensemble, and where those of a time range describe it.
-INSTANTS, RANGES = (0, 1), {8: 46, 11: 49}
-SECONDS = {0: 60, 1: 3600, 2: 86400, 10: 10800, 11: 21600, 12: 43200, 13: 1}  # code table 4.4
-LONGEST_AVERAGE = timedelta(days=16)  # a whole GFS run
-MISSING = 1e30  # ecCodes' default, 9999, could be a value
-_cuts: dict[tuple[bytes, Box | None], tuple[Cut, np.ndarray]] = {}
+_layouts: dict[tuple[bytes, Box | None], Layout] = {}
 
 
-class Message(NamedTuple):
-    field: GribField
-    issued: datetime  # UTC
-    start: datetime
-    end: datetime
-    grid: bytes
-    content: bytes  # a whole GRIB message with this field alone
+@cache
+def prepare() -> None:
+    """Load cfgrib and ecCodes' definitions, which a warm cache never needs, once for all children to inherit."""
+    import cfgrib
+
+    cfgrib.Message.from_sample_name("GRIB2")
 
 
-def messages(path: Path, variables: Collection[str]) -> Iterator[Message]:
-    """The file's fields among `variables`, in its order."""
-    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        for sections in _products(data):
-            try:
-                found = _identify(data[sections[1]], data[sections[4]])
-            except (struct.error, KeyError, ValueError, OverflowError) as error:
-                raise _damaged(sections[4].start, "has an unreadable time, or averages over 16 days") from error
-            if found and found[0].variable in variables:
-                if data[sections[5]][5:9] > data[sections[3]][6:10]:  # ecCodes would allocate whatever it says
-                    raise _damaged(sections[5].start, "has more values than grid points")
-                body = b"".join(data[sections[number]] for number in sorted(sections))
-                yield Message(*found, data[sections[3]], b"GRIB\0\0\0\2%b%b7777" % ((len(body) + 20).to_bytes(8), body))
-
-
-def read_times(path: Path, variables: Collection[str]) -> np.ndarray:
+def read_times(path: Path, variables: Collection[str], accumulation: Accumulation | None = None) -> np.ndarray:
     """Every start and end in the file, without decoding it."""
     return np.array([(message.start, message.end) for message in messages(path, variables)], "M8[s]").ravel()
 
 
-def read(path: Path, variables: Collection[str], region: Box | None, span: Span | None) -> Iterator[Block]:
+def read(
+    path: Path,
+    variables: Collection[str],
+    region: Box | None,
+    span: Span | None,
+    accumulation: Accumulation | None = None,
+) -> Iterator[Block]:
     seen = set()
-    grid: Cut | None = None
+    since_run: dict[str, bool] = {}
+    grid: Picks | None = None
     rows: list[tuple] = []
     fields: list[np.ndarray] = []
     for message in messages(path, variables):
         field, issued, start, end, *_ = message
+        if _may_be_running(message):
+            if field.variable not in since_run:
+                since_run[field.variable] = _is_running(path, field, region, accumulation)
+            start = issued if since_run[field.variable] else start
         if message[:5] in seen or (span and (end < span[0] or start > span[1])):
             continue
         seen.add(message[:5])
@@ -108,96 +80,120 @@ def read(path: Path, variables: Collection[str], region: Box | None, span: Span 
             yield Block(grid.lat, grid.lon, np.array(rows, ROW), np.array(fields, "f4"))
             rows, fields = [], []
         grid = part
-        rows.append((NAMES.index(field.variable), end, start, end, issued, False))
-        fields.append(values)
+        rows.append((NAMES.index(field.variable), end, start, end, issued, False, False, field.total, message.member))
+        fields.append(values / (end - start).total_seconds() if field.total else values)
     if grid:
         yield Block(grid.lat, grid.lon, np.array(rows, ROW), np.array(fields, "f4"))
 
 
-def _products(data: mmap.mmap) -> Iterator[dict[int, slice]]:
-    """The sections of each meteorological field. Fields that share a message inherit those they do not repeat."""
-    end = 0
-    while (start := data.find(b"GRIB", end)) >= 0:  # real files have stray bytes between messages
-        head = data[start : start + 16]
-        if head[7:8] == b"\1":
-            raise HabcastError("it is GRIB edition 1. Get the data as GRIB2 or NetCDF.")
-        end = start + int.from_bytes(head[8:]) - 4
-        if not start + 16 < end < len(data) or data[end : end + 4] != b"7777":
-            raise _damaged(start, "is truncated")
-        sections, at, number, bitmap = {}, start + 16, 0, None
-        while at < end:
-            length, number = struct.unpack_from(">IB", data, at)
-            if length < 5 or at + length > end or not 1 <= number <= 7:
-                raise _damaged(start, "has a broken section")
-            sections[number] = slice(at, at + length)
-            if number == 6 and data[at + 5] == 0:
-                bitmap = sections[6]
-            elif number == 6 and data[at + 5] == 254 and bitmap:  # "as before"
-                sections[6] = bitmap
-            elif number == 7 and len(sections.keys() - {2}) < 6:
-                raise _damaged(start, "lacks a section")
-            elif number == 7 and head[6] == 0:
-                yield sections
-            at += length
-        if number != 7:
-            raise _damaged(start, "has no data")
-    if data[-3:].endswith((b"G", b"GR", b"GRI")):
-        raise _damaged(end + 4, "is truncated")
+def _may_be_running(message: Message) -> bool:
+    """ECMWF's totals run from the start of a forecast, except ERA5's. A header that says otherwise needs support."""
+    like_era5 = message.issued.hour in totals.ERA5_RUNS
+    return message.field.total and message.centre == ECMWF and message.start > message.issued and not like_era5
 
 
-def _identify(origin: bytes, product: bytes) -> tuple[GribField, datetime, datetime, datetime] | None:
-    template = int.from_bytes(product[7:9])
-    if template not in INSTANTS and template not in RANGES:
-        return None
-    category, number, unit, lead, surface, decimals, level = struct.unpack_from(">BB6xBIBBI", product, 9)
-    field = BY_NUMBER.get((category, number, surface))
-    if not field or field.averaged != (template in RANGES) or (field.height and level != field.height * 10**decimals):
-        return None
-    issued = datetime(*struct.unpack_from(">H5B", origin, 12))
-    start = issued + timedelta(seconds=lead * SECONDS[unit])
-    if not field.averaged:
-        return field, issued, start, start
-    process, unit, length = struct.unpack_from(">BxBI", product, RANGES[template])
-    if (window := timedelta(seconds=length * SECONDS[unit])) > LONGEST_AVERAGE:
-        raise ValueError(window)
-    return (field, issued, start, start + window) if process == 0 else None
+def _is_running(path: Path, field: GribField, region: Box | None, accumulation: Accumulation | None) -> bool:
+    if accumulation:
+        return accumulation in ("since_run", "since_midnight")
+    steps = {}
+    for message in messages(path, [field.variable]):
+        grid, values = _decode(message, region)
+        steps[message.issued, message.end] = values[totals.thinned(values.shape[0]), totals.thinned(values.shape[1])]
+    if len({values.shape for values in steps.values()}) > 1:
+        raise totals.unclear(field.name, "is on several grids")
+    runs = np.array([run for run, _ in sorted(steps)], "M8[s]")
+    sample = np.array([steps[key].ravel() for key in sorted(steps)])
+    return totals.belies_its_steps(
+        field.name, totals.trend(sample, runs, field.variable), totals.is_land_grid(grid.lon)
+    )
 
 
-def _decode(message: Message, region: Box | None) -> tuple[Cut, np.ndarray]:
-    import eccodes  # a fifth of a second, which a warm cache never pays
+def _decode(message: Message, region: Box | None) -> tuple[Picks, np.ndarray]:
+    from cfgrib.dataset import get_values_in_order
+    from cfgrib.messages import MISSING_VAUE_INDICATOR
 
-    check_size(int.from_bytes(message.grid[6:10]))
-    field, key, handle = message.field, (message.grid, region), None
+    field, key = message.field, (message.grid, region)
+    if (layout := _layouts.get(key)) is None:
+        if len(_layouts) > GRIDS_KEPT:
+            _layouts.clear()
+        with _opened(message) as opened:
+            layout = _layouts[key] = _layout(opened, field.name, region)
+    check_not_turned(field.name, field.variable, turned=layout.turned)
+    with _opened(message) as opened:
+        stored = np.atleast_1d(get_values_in_order(opened, layout.lines))
+        values = layout.picks.take(stored.reshape(layout.points))
+    values[values == MISSING_VAUE_INDICATOR] = np.nan
+    if (np.abs(values) > MISSING_VAUE_INDICATOR).any():
+        raise HabcastError(f"{field.name} is damaged: it unpacks to impossible values. Download the file again.")
+    return layout.picks, values * field.scale + field.offset
+
+
+@contextmanager
+def _opened(message: Message) -> Iterator["cfgrib.Message"]:
+    import cfgrib
+    import eccodes
+
     try:
-        handle = eccodes.codes_new_from_message(message.content)
-        if (known := _cuts.get(key)) is None:
-            if (kind := eccodes.codes_get_string(handle, "gridType")) not in ("regular_ll", "regular_gg"):
-                raise HabcastError(f"{field.name} is on a {kind} grid. Regrid it to latitude and longitude.")
-            if len(_cuts) > 16:
-                _cuts.clear()
-            lat, lon = (eccodes.codes_get_double_array(handle, axis) for axis in ("latitudes", "longitudes"))
-            known = _cuts[key] = _locate(lat, lon, region)
-        eccodes.codes_set_double(handle, "missingValue", MISSING)
-        values = eccodes.codes_get_double_array(handle, "values")[known[1]]
-    except (eccodes.CodesInternalError, IndexError) as error:
-        raise HabcastError(f"{field.name} cannot be decoded ({error}). Download the file again.") from error
-    finally:
-        if handle:
-            eccodes.codes_release(handle)
-    values[values == MISSING] = np.nan
-    return known[0], values * field.scale + field.offset
+        yield cfgrib.Message(eccodes.codes_new_from_message(message.content), errors="raise")
+    except (eccodes.CodesInternalError, KeyError, IndexError, ValueError, MemoryError) as error:
+        raise HabcastError(f"{message.field.name} cannot be decoded ({error}). Download the file again.") from error
 
 
-def _locate(lat: np.ndarray, lon: np.ndarray, region: Box | None) -> tuple[Cut, np.ndarray]:
-    """The cut, and where each of its points is among the values, whichever way they scan."""
-    index: np.ndarray = np.arange(len(lat))
-    if len(lat) > 1 and lat[0] != lat[1]:
-        index = index.reshape(-1, np.count_nonzero(lon == lon[0])).T
+def _layout(opened: "cfgrib.Message", name: str, region: Box | None) -> Layout:
+    kind, points = opened["gridType"], opened.get("numberOfDataPoints", 0)
+    check_size(points)
+    unplaced = HabcastError(
+        f"{name} is on a {kind} grid whose points cannot be placed. Regrid it, for example with cdo remapbil."
+    )
+    if kind not in (*REGULAR, *REDUCED, *ROTATED, *PROJECTED) or opened["scanningMode"] & OFFSET_ROWS:
+        raise unplaced
+    by_column, alternating = opened["jPointsAreConsecutive"], opened.get("alternativeRowScanning", 0)
+    if kind in REDUCED:
+        if by_column or alternating:
+            raise unplaced
+        return Layout(resample(opened["latitudes"], opened["longitudes"], region), points, (), turned=False)
+    lines = (opened["Nx"], opened["Ny"]) if by_column else (opened["Ny"], opened["Nx"])
+    if lines[0] * lines[1] != points:
+        raise ValueError("its rows and columns do not make up its points")
+    if alternating:
+        _straighten(opened, kind, lines[0])
+    # ecCodes places the points of a projection as if they ran east and north, whatever the message says.
+    if kind not in REGULAR and opened["scanningMode"] not in ((NORTHWARD,) if kind in PROJECTED else (NORTHWARD, 0)):
+        raise unplaced
+    lat, lon = (np.reshape(opened[axis], lines) for axis in ("latitudes", "longitudes"))
+    if kind in REGULAR:
+        index = np.arange(points).reshape(lines)
+        lat, lon, index = (lat.T, lon.T, index.T) if by_column else (lat, lon, index)
+        _check_steps(opened, lat[:, 0], lon[0])
+        part = cut(lat[:, 0], lon[0], region)
+        picks = Picks(part.lat, part.lon, index[np.ix_(part.rows, part.columns)], None)
     else:
-        index = index.reshape(-1, np.count_nonzero(lat == lat[0]))
-    part = cut(lat[index[:, 0]], lon[index[0]], region)
-    return part, index[np.ix_(part.rows, part.columns)]
+        picks = resample(lat, lon, region)
+    turned = kind not in (*REGULAR, "mercator") and bool(opened.get("uvRelativeToGrid", 1))
+    return Layout(picks, points, lines if alternating else (), turned)
 
 
-def _damaged(offset: int, problem: str) -> HabcastError:
-    return HabcastError(f"the GRIB message at byte {offset:,} {problem}. Delete the file and download it again.")
+def _straighten(opened: "cfgrib.Message", kind: str, lines: int) -> None:
+    """Describe the grid as it is once cfgrib has reversed every second line.
+
+    After an even number of lines, the last point stored is level with the first, and some encoders name that one.
+    """
+    opened["alternativeRowScanning"] = 0
+    if kind in PROJECTED or lines % 2:
+        return
+    if opened["jPointsAreConsecutive"]:
+        axis, length = "latitude", (opened["Ny"] - 1) * opened["jDirectionIncrementInDegrees"]
+        length *= 1 if opened["jScansPositively"] else -1
+    else:
+        axis, length = "longitude", (opened["Nx"] - 1) * opened["iDirectionIncrementInDegrees"]
+        length *= -1 if opened["iScansNegatively"] else 1
+    if (first := opened[f"{axis}OfFirstGridPointInDegrees"]) == opened[f"{axis}OfLastGridPointInDegrees"]:
+        opened[f"{axis}OfLastGridPointInDegrees"] = first + length if axis == "latitude" else (first + length) % 360
+
+
+def _check_steps(opened: "cfgrib.Message", lat: np.ndarray, lon: np.ndarray) -> None:
+    """A grid gives its corners and its steps, so damage to either shows."""
+    for letter, axis in (("j", lat), ("i", np.unwrap(lon, period=360))):
+        stated = opened.get(f"{letter}DirectionIncrementInDegrees", 0)
+        if len(axis) > 1 and 0 < stated < 360 and np.abs(np.abs(np.diff(axis)) - stated).max() > ROUNDING:
+            raise ValueError("its grid's corners and steps disagree")

@@ -1,5 +1,6 @@
 """Which NetCDF variable is which of ours."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
@@ -15,16 +16,19 @@ ALIASES = {
     "precipitation_flux": "prate lwe_precipitation_rate",
     "sea_surface_height_above_geoid": "surf_el zos ssh sea_surface_elevation sea_surface_height "
     "sea_surface_height_above_mean_sea_level",
-    "eastward_sea_water_velocity": "water_u uo ssu surface_eastward_sea_water_velocity",
-    "northward_sea_water_velocity": "water_v vo ssv surface_northward_sea_water_velocity",
+    "eastward_sea_water_velocity": "water_u uo ssu u_eastward surface_eastward_sea_water_velocity",
+    "northward_sea_water_velocity": "water_v vo ssv v_northward surface_northward_sea_water_velocity",
     "sea_water_temperature": "water_temp thetao sst analysed_sst tos sea_water_potential_temperature "
     "sea_surface_temperature sea_surface_foundation_temperature",
-    "sea_water_salinity": "salinity so sss sos sea_water_practical_salinity sea_surface_salinity",
+    "sea_water_salinity": "salinity so sss sos salt sea_water_practical_salinity sea_surface_salinity",
     "wind_speed": "si10",
     "surface_air_pressure": "sp",
     "sea_surface_wave_significant_height": "swh vhm0",
 }
-# ERA5's sign, its accumulation over the hour before the stamp, and its mean rates over that hour. Its fluxes are
+COPERNICUS = ("thetao", "so", "uo", "vo", "zos")
+# ROMS's names, which mean other things elsewhere, with the long names that it gives them.
+ROMS = {"temp": ("potential temperature", "thetao"), "zeta": ("free-surface", "zos")}
+# ECMWF's sign, its total, and its mean rates over the hour before the stamp. Its fluxes are
 # positive downward whatever their standard names say.
 ERA5 = {
     "precipitation_flux": (1, "tp", "avg_tprate mtpr"),
@@ -44,7 +48,7 @@ OPPOSITES = {
 class Meaning(NamedTuple):
     variable: str
     sign: int = 1
-    hourly: bool = False  # stands for the hour before its stamp
+    hourly: bool = False  # stands for the hour before its stamp, unless it is a total that covers more
     accumulated: bool = False
 
 
@@ -74,10 +78,25 @@ def recognise(attributes: Mapping[str, Mapping[str, Any]], variables: Collection
     return chosen
 
 
+def follows_the_grid(attrs: Mapping[str, Any]) -> bool:
+    """Whether a vector is given along the grid's axes."""
+    words = f"{attrs.get('standard_name', '')} {attrs.get('long_name', '')}".lower()
+    if "GRIB_uvRelativeToGrid" in attrs:
+        return bool(attrs["GRIB_uvRelativeToGrid"])
+    return bool(re.search(r"(\b|_)[xy]_|grid_", words)) or not re.search(r"eastward|northward", words)
+
+
 def _key(name: str, attrs: Mapping[str, Any]) -> str | None:
     standard = str(attrs.get("standard_name", "")).strip().lower()
     methods = str(attrs.get("cell_methods", ""))
     if any(word in methods for word in ("maximum", "minimum", "standard_deviation", "variance")):
+        return None
+    long_name = str(attrs.get("long_name", "")).lower().removeprefix("time-averaged ")
+    if long_name.endswith(("u-momentum component", "v-momentum component")):
+        return None  # ROMS's own currents follow its grid, whatever standard name they have been given
+    if name in ROMS and standard not in KNOWN and long_name == ROMS[name][0]:
+        return ROMS[name][1]
+    if attrs.get("GRIB_dataType") == "es":  # an ensemble's spread
         return None
     if name in KNOWN and KNOWN[name].hourly and attrs.get("GRIB_centre", "ecmf") != "ecmf":
         return None  # other centres use ERA5's names for other periods and signs

@@ -1,60 +1,80 @@
-"""HYCOM, ERA5, GLORYS, OISST and other CF files on a latitude-longitude grid.
+"""HYCOM, ERA5, GLORYS, OISST, ROMS and other CF files.
 
-netCDF4 masks and unpacks. Only the axes of the variables that we use are decoded, so HYCOM's `tau` does no harm.
+Only the axes of the variables that we use are decoded, so HYCOM's `tau` does no harm.
 """
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import netCDF4
 import numpy as np
 
+from habcast.config.sources import Accumulation
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
-from habcast.sources.fields.blocks import BLOCK_VALUES, NAMES, ROW, Block, Span, cut, overlaps
+from habcast.sources.fields import totals
+from habcast.sources.fields.blocks import BLOCK_VALUES, NAMES, NO_MEMBER, ROW, Block, Span, check_size, cut, overlaps
 from habcast.sources.fields.cf import Axes
-from habcast.sources.fields.names import Meaning, recognise
+from habcast.sources.fields.curved import check_not_turned, resample
+from habcast.sources.fields.names import Meaning, follows_the_grid, recognise
+from habcast.sources.fields.slabs import Stack
+from habcast.sources.fields.windows import Clues, set_windows
 from habcast.sources.units import convert
 
-HOUR, DAY = np.timedelta64(3600, "s"), np.timedelta64(86400, "s")
+SAMPLED_STEPS = 96  # with a value other than zero, by which a total is judged: four days of hours
+# How netCDF4 and NumPy report a header, a name or an attribute that is not what it should be.
+DAMAGE = (OSError, RuntimeError, AttributeError, LookupError, ValueError, TypeError, OverflowError, MemoryError)
 
 
 class Series(NamedTuple):
     """A file's variable, and a reading for each of its times."""
 
-    variable: netCDF4.Variable
+    stack: Stack
     meaning: Meaning
     lat: netCDF4.Variable
     lon: netCDF4.Variable
-    level: dict[str, int]  # the index along each dimension that is neither time nor place
-    steps: dict[str, int]  # the length of each time dimension; a collection of runs has two
     rows: np.ndarray
+    seconds: np.ndarray  # that each total sums; 1 for other readings
 
 
-def read_times(path: Path, variables: Collection[str]) -> np.ndarray:
-    """Every start and end in the file, without reading its values."""
+class Part(NamedTuple):
+    """The regular grid that is kept, and how to read steps of a variable onto it."""
+
+    lat: np.ndarray
+    lon: np.ndarray
+    points: int  # held for each step
+    read: Callable[[Stack, np.ndarray], np.ndarray]
+
+
+def read_times(path: Path, variables: Collection[str], accumulation: Accumulation | None = None) -> np.ndarray:
+    """Every start and end in the file."""
     with _open(path) as file:
-        times = [series.rows[edge] for series in _series(file, variables) for edge in ("start", "end")]
+        found = _series(Axes(file), path.name, variables, accumulation)
+        times = [series.rows[edge] for series in found for edge in ("start", "end")]
     return np.concatenate([np.array([], "M8[s]"), *times])
 
 
-def read(path: Path, variables: Collection[str], region: Box | None, span: Span | None) -> Iterator[Block]:
+def read(
+    path: Path,
+    variables: Collection[str],
+    region: Box | None,
+    span: Span | None,
+    accumulation: Accumulation | None = None,
+) -> Iterator[Block]:
     with _open(path) as file:
-        cuts = {}
-        for series in _series(file, variables):
-            if (axes := (series.lat.name, series.lon.name)) not in cuts:
-                cuts[axes] = cut(np.asarray(series.lat[:], float), np.asarray(series.lon[:], float), region)
-            part = cuts[axes]
-            length = max(1, BLOCK_VALUES // (len(part.lat) * len(part.lon)))
-            wanted = np.flatnonzero(overlaps(series.rows["start"], series.rows["end"], span))
-            per_run = [*series.steps.values(), 1][len(series.steps) - 1]
-            breaks = (np.diff(wanted) > 1) | (wanted[1:] % length == 0) | (wanted[1:] % per_run == 0)
-            for steps in np.split(wanted, np.flatnonzero(breaks) + 1) if len(wanted) else ():
-                values = _converted(_values(series, steps, part.rows, part.columns), series)
-                yield Block(part.lat, part.lon, series.rows[steps], values.astype("f4"))
+        axes, parts = Axes(file), {}
+        for series in _series(axes, path.name, variables, accumulation):
+            if (key := (series.lat.name, series.lon.name)) not in parts:
+                parts[key] = _regular(series, region) if series.lat.ndim == 1 else _curved(series, region, axes)
+            part, rows = parts[key], series.rows
+            # A forecast's first total is of no time.
+            wanted = np.flatnonzero(overlaps(rows["start"], rows["end"], span) & (series.seconds > 0))
+            for steps in series.stack.runs_of(wanted, max(1, BLOCK_VALUES // part.points)):
+                values = _converted(part.read(series.stack, steps) / series.seconds[steps, None, None], series)
+                yield Block(part.lat, part.lon, rows[steps], values.astype("f4"))
 
 
 @contextmanager
@@ -64,8 +84,9 @@ def _open(path: Path) -> Iterator[netCDF4.Dataset]:
             if file.data_model.startswith("NETCDF3"):
                 _check_length(path, file)
             yield file
-    except (OSError, RuntimeError) as error:
-        raise HabcastError(f"it is truncated or damaged ({error}). Delete the file and download it again.") from error
+    except DAMAGE as error:
+        cause = getattr(error, "strerror", None) or error
+        raise HabcastError(f"it is truncated or damaged ({cause}). Delete the file and download it again.") from error
 
 
 def _check_length(path: Path, file: netCDF4.Dataset) -> None:
@@ -82,8 +103,10 @@ def _check_length(path: Path, file: netCDF4.Dataset) -> None:
             raise OSError("shorter than its header says") from error
 
 
-def _series(file: netCDF4.Dataset, variables: Collection[str]) -> Iterator[Series]:
-    axes = Axes(file)
+def _series(
+    axes: Axes, file_name: str, variables: Collection[str], accumulation: Accumulation | None
+) -> Iterator[Series]:
+    file = axes.file
     levels = {name: axes.surface(name) for name, variable in file.variables.items() if variable.ndim >= 2}
     candidates = {name: axes.origin | axes.attrs[name] for name, level in levels.items() if level is not None}
     for name, meaning in recognise(candidates, variables).items():
@@ -96,68 +119,67 @@ def _series(file: netCDF4.Dataset, variables: Collection[str]) -> Iterator[Serie
                     raise HabcastError(f"{name} has {size} values of {dimension}. Select one, or average them.")
                 level[dimension] = 0
         axes.check_depth(name)
+        check_not_turned(name, meaning.variable, turned=lat.ndim == 2 and follows_the_grid(axes.attrs[name]))
+        if not time.size:
+            raise HabcastError(f"{name} has no time steps. Download the file again, for days that the product has.")
+        steps = dict(zip(time.dimensions, time.shape, strict=True))
+        stack = Stack(variable, level, steps, lat.dimensions[0], lon.dimensions[-1])
         rows = np.zeros(time.size, ROW)
-        rows["name"] = NAMES.index(meaning.variable)
+        rows["name"], rows["member"] = NAMES.index(meaning.variable), NO_MEMBER
         rows["time"] = rows["start"] = rows["end"] = axes.dates(time.name).ravel()
         rows["issued"] = axes.runs(run, time).ravel() if run is not None else np.datetime64("NaT")
-        _set_windows(rows, axes, name, time.name, meaning)
-        yield Series(variable, meaning, lat, lon, level, dict(zip(time.dimensions, time.shape, strict=True)), rows)
+        attrs, sample = axes.origin | axes.attrs[time.name] | axes.attrs[name], partial(_sample, stack, rows)
+        land_grid = meaning.accumulated and totals.is_land_grid(lon[:])
+        clues = Clues(name, meaning, attrs, axes.bounds(time.name), file_name, land_grid, sample)
+        yield Series(stack, meaning, lat, lon, rows, set_windows(rows, clues, accumulation))
 
 
-def _set_windows(rows: np.ndarray, axes: Axes, name: str, time: str, meaning: Meaning) -> None:
-    """Widen instants to the stretch of time that each reading stands for."""
-    attrs, bounds = axes.attrs[name], axes.bounds(time)
-    if bounds is not None and "time: point" not in str(attrs.get("cell_methods")):
-        rows["start"], rows["end"] = bounds.min(axis=1), bounds.max(axis=1)
-        if (rows["end"] - rows["start"] > DAY).any():
-            raise HabcastError(f"{name} holds means of more than a day. Use a daily or finer product.")
-        rows["daily"] = rows["end"] - rows["start"] == DAY
-    elif _is_daily(rows["time"], axes.origin | axes.attrs[time] | attrs, meaning):
-        rows["start"] = rows["time"].astype("M8[D]")
-        rows["end"], rows["daily"] = rows["start"] + DAY, True
-    elif meaning.hourly:
-        rows["start"] -= HOUR
+def _sample(stack: Stack, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first steps in order of run and time, on points spread over the whole grid."""
+    sizes = dict(zip(stack.variable.dimensions, stack.variable.shape, strict=True))
+    down, across = totals.thinned(sizes[stack.y]), totals.thinned(sizes[stack.x])
+    slabs, telling = [], 0
+    for steps in stack.runs_of(np.arange(len(rows)), max(1, BLOCK_VALUES // (sizes[stack.y] * sizes[stack.x]))):
+        slab = stack.slab(steps, slice(None), slice(None))[:, down, across].reshape(len(steps), -1)
+        slabs.append(slab.astype("f4"))
+        if (telling := telling + np.nan_to_num(slab).any(axis=1).sum()) >= SAMPLED_STEPS:
+            break
+    values = np.concatenate(slabs)
+    order = np.lexsort([rows[key][: len(values)] for key in ("time", "issued")])
+    return order, values[order]
 
 
-def _is_daily(times: np.ndarray, attrs: dict[str, Any], meaning: Meaning) -> bool:
-    """Daily products seldom have time bounds, so go by their spacing and what they say of themselves."""
-    gaps = np.diff(np.unique(times))
-    words = " ".join(str(attrs.get(key, "")) for key in ("title", "long_name", "cell_methods", "field_type")).lower()
-    if (gaps < DAY).any() or re.search(r"hourly|x ?daily|instantaneous|time: point", words):
-        return False
-    if re.search(r"monthly mean", words):
-        raise HabcastError("it holds monthly means. Use a daily or finer product.")
-    if "time_shift" in attrs or re.search(r"daily|time: mean", words):  # the first marks ERA5's daily statistics
-        return True
-    dates_only = DAY in gaps and (times == times.astype("M8[D]")).all()
-    return bool(dates_only) and not meaning.hourly and "GRIB_paramId" not in attrs
+def _regular(series: Series, region: Box | None) -> Part:
+    part = cut(np.asarray(series.lat[:], float), np.asarray(series.lon[:], float), region)
+    return Part(
+        part.lat, part.lon, len(part.lat) * len(part.lon), partial(Stack.cut, rows=part.rows, columns=part.columns)
+    )
 
 
-def _values(series: Series, steps: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Consecutive steps, read as one slab on each side of the file's seam in longitude."""
-    (y,), (x,) = series.lat.dimensions, series.lon.dimensions
-    where: dict[str, int | slice] = {**series.level, y: slice(rows.min(), rows.max() + 1)}
-    if series.steps:
-        indices = np.unravel_index(steps, list(series.steps.values()))
-        where |= {name: slice(index[0], index[-1] + 1) for name, index in zip(series.steps, indices, strict=True)}
-    kept = [name for name in series.variable.dimensions if name not in series.level]
-    order = [kept.index(name) for name in (*series.steps, y, x) if name in kept]
-    ascending, slabs = np.sort(columns), []
-    for side in np.split(ascending, np.flatnonzero(np.diff(ascending) > 1) + 1):
-        where[x] = slice(side[0], side[-1] + 1)
-        slab = series.variable[tuple(where[name] for name in series.variable.dimensions)]
-        slabs.append(np.ma.filled(slab.astype(float), np.nan).transpose(order))
-    values = np.concatenate(slabs, axis=-1).reshape(len(steps), -1, len(columns))
-    return values[:, rows - rows.min()][:, :, np.searchsorted(ascending, columns)]
+def _curved(series: Series, region: Box | None, axes: Axes) -> Part:
+    check_size(series.lat.size)
+    picks = resample(np.asarray(series.lat[:], float), np.asarray(series.lon[:], float), region)
+    if (land := axes.land(series.lat)) is not None:
+        picks = picks._replace(outside=picks.outside | land.ravel()[picks.index])
+    rows, columns = np.unravel_index(picks.index, series.lat.shape)
+    tall, wide = slice(rows.min(), rows.max() + 1), slice(columns.min(), columns.max() + 1)
+    height, width = tall.stop - tall.start, wide.stop - wide.start
+    within = picks._replace(index=(rows - tall.start) * width + columns - wide.start)
+
+    def take(stack: Stack, steps: np.ndarray) -> np.ndarray:
+        return within.take(stack.slab(steps, tall, wide).reshape(len(steps), -1))
+
+    return Part(picks.lat, picks.lon, max(height * width, picks.index.size), take)
 
 
 def _converted(values: np.ndarray, series: Series) -> np.ndarray:
-    name, meaning = series.variable.name, series.meaning
-    units = str(getattr(series.variable, "units", ""))
+    name, meaning = series.stack.variable.name, series.meaning
+    # Practical salinity is a pure number, so ROMS gives it no unit.
+    units = str(getattr(series.stack.variable, "units", "1" if meaning.variable == "sea_water_salinity" else ""))
     if not units:
         raise HabcastError(f"{name} has no units. Give it a units attribute.")
     if meaning.accumulated:
-        values, units = values / 3600, f"{units} s-1"
+        units = f"{units.removesuffix(' of water equivalent')} s-1"
     try:
         return meaning.sign * convert(values, units, meaning.variable)
     except HabcastError as error:

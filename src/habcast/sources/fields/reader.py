@@ -1,58 +1,88 @@
 """Read one gridded file, whatever its format."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
+from typing import TypeVar
 
 import numpy as np
 import xarray as xr
 
+from habcast.config.sources import Accumulation
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.sources.fields import grib, netcdf
-from habcast.sources.fields.blocks import NAMES, ROW, Block
+from habcast.sources.fields.blocks import NAMES, ROW, Block, Span
+from habcast.sources.fields.formats import parts, plain_format
+from habcast.sources.fields.isolation import File, isolated
 
 MAX_VALUES = 250_000_000  # that `read_fields` holds; ingest streams, and has no such limit
-READERS = {b"GRIB": grib, b"\x89HDF": netcdf, b"CDF\1": netcdf, b"CDF\2": netcdf, b"CDF\5": netcdf}
+EARLIEST, LATEST = np.datetime64("1800", "s"), np.datetime64("2200", "s")
+READERS = {"grib": grib, "netcdf": netcdf}
+T = TypeVar("T")
 
 
-def is_gridded(path: Path) -> bool:
-    return _reader(path) is not None
+@dataclass(frozen=True)
+class Reader:
+    """What to take from files. A damaged one can end the process, so call the methods through `safely`."""
 
+    variables: tuple[str, ...]
+    region: Box | None
+    accumulation: Accumulation | None
 
-def read_fields(path: Path, *, variables: Collection[str] | None = None, region: Box | None = None) -> list[xr.Dataset]:
-    """The file's field readings, a Dataset per grid; none if it holds none of `variables`.
+    def times(self, file: File) -> list[np.ndarray]:
+        """Every start and end."""
+        found = (READERS[kind].read_times(part, self.variables, self.accumulation) for kind, part in parts(file.path))
+        return list(map(_credible, found))
 
-    Beyond the coordinates in `forms`, a reading has `time`, the file's own stamp, and `daily`, true for the mean of
-    a date. Averages are as the file gives them, still running.
-    """
-    grids: dict[tuple[bytes, bytes], list[Block]] = {}
-    held = 0
-    with reading(path, str(path)) as reader:
-        for block in reader.read(path, NAMES if variables is None else variables, region, None):
+    def blocks(self, file: File, span: Span | None) -> Iterator[Block]:
+        for kind, part in parts(file.path):
+            for block in READERS[kind].read(part, self.variables, self.region, span, self.accumulation):
+                _credible(np.concatenate([block.rows[key] for key in ("start", "end", "issued")]))
+                yield block
+
+    def whole(self, file: File) -> list[Block]:
+        blocks, held = [], 0
+        for block in self.blocks(file, None):
             if (held := held + block.values.size) > MAX_VALUES:
                 raise HabcastError(f"over {MAX_VALUES:,} values are too many to show at once. Choose a position.")
-            grids.setdefault((block.lat.tobytes(), block.lon.tobytes()), []).append(block)
+            blocks.append(block)
+        return blocks
+
+
+def safely(job: Callable[[File], T], files: Sequence[File]) -> list[T | HabcastError]:
+    """The job's result for each file, or the reason why it has none."""
+    if any(plain_format(file.path) == "grib" for file in files):
+        grib.prepare()
+    return isolated(job, files)
+
+
+def read_fields(
+    path: Path,
+    *,
+    variables: Collection[str] | None = None,
+    region: Box | None = None,
+    accumulation: Accumulation | None = None,
+) -> list[xr.Dataset]:
+    """The file's field readings, a Dataset per grid; none if it holds none of `variables`.
+
+    A reading's coordinates are those of `blocks.ROW`. Averages are as the file gives them, still running, and a
+    total is given as its mean rate from `start` to `end`.
+    """
+    reader = Reader(tuple(NAMES if variables is None else variables), region, accumulation)
+    (blocks,) = safely(reader.whole, [File(path, str(path))])
+    if isinstance(blocks, HabcastError):
+        raise HabcastError(f"{path}: {blocks}") from blocks
+    grids: dict[tuple[bytes, bytes], list[Block]] = {}
+    for block in blocks:
+        grids.setdefault((block.lat.tobytes(), block.lon.tobytes()), []).append(block)
     return [_dataset(blocks, str(path)) for blocks in grids.values()]
 
 
-@contextmanager
-def reading(path: Path, label: str) -> Iterator[ModuleType]:
-    """The module that reads `path`. Errors inside the block gain the file's name."""
-    try:
-        if (reader := _reader(path)) is None:
-            raise HabcastError(
-                "it is neither GRIB nor NetCDF. If a download failed, delete it; otherwise narrow the source's files."
-            )
-        yield reader
-    except HabcastError as error:
-        raise HabcastError(f"{label}: {error}") from error
-
-
-def _reader(path: Path) -> ModuleType | None:
-    with path.open("rb") as stream:
-        return READERS.get(stream.read(4))
+def _credible(times: np.ndarray) -> np.ndarray:
+    if len(wrong := times[(times < EARLIEST) | (times > LATEST)]):
+        raise HabcastError(f"it is dated {wrong[0]}, so it is damaged or a climatology. Use a file of real days.")
+    return times
 
 
 def _dataset(blocks: list[Block], file: str) -> xr.Dataset:

@@ -16,8 +16,8 @@ SAME_DEGREES = 1e-3  # one grid, written in single precision or in the other lon
 Grid = tuple[np.ndarray, np.ndarray]
 
 
-def write_store(blocks: Iterable[tuple[str, Block]], folder: Path) -> pd.DataFrame:
-    """Store blocks, each given with its file's name, holding one at a time. Returns the table."""
+def write_values(blocks: Iterable[tuple[str, Block]], folder: Path) -> pd.DataFrame:
+    """Store blocks, each given with its file's name, holding one at a time. Returns the table for `write_table`."""
     folder.mkdir()
     grids: list[Grid] = []
     numbers: dict[tuple[bytes, bytes], int] = {}
@@ -35,16 +35,18 @@ def write_store(blocks: Iterable[tuple[str, Block]], folder: Path) -> pd.DataFra
     file_codes, grid, size = (np.repeat(column, counts) for column in columns)
     table = pd.DataFrame(np.frombuffer(rows, ROW))
     table = table.assign(
-        reading=np.arange(len(table)),
         variable=pd.Categorical.from_codes(table.pop("name"), NAMES).remove_unused_categories(),
         file=pd.Categorical.from_codes(file_codes, list(files)),
         grid=grid,
         offset=size.cumsum() - size,
         **_range_columns(np.frombuffer(ranges).reshape(-1, 3)),
     )
-    table.to_parquet(folder / TABLE, index=False)
     write_json(folder / GRIDS, [[lat.tolist(), lon.tolist()] for lat, lon in grids])
     return table
+
+
+def write_table(table: pd.DataFrame, folder: Path) -> None:
+    table.assign(reading=np.arange(len(table))).to_parquet(folder / TABLE, index=False)
 
 
 def read_store(folder: Path) -> tuple[pd.DataFrame, list[Grid]]:

@@ -14,6 +14,12 @@ class Piece(NamedTuple):
     end: int
     issued: int
     terms: tuple[tuple[int, float], ...]  # each reading's offset in the store, and its factor
+    of_run: bool = True  # otherwise the file names no run, and `issued` is only when the reading became known
+
+    @property
+    def series(self) -> tuple[int, int]:
+        """What averages that run on from one start have in common."""
+        return self.issued if self.of_run else 0, self.start
 
 
 class Plan(NamedTuple):
@@ -26,13 +32,13 @@ def undo_running(averages: list[Piece]) -> list[Piece]:
     """Split averages of one run that share a start: from 0-3 and 0-6, the 3-6 hour mean is 2 * A6 - A3."""
     pieces: list[Piece] = []
     previous = None
-    for piece in sorted(averages, key=lambda piece: (piece.issued, piece.start, piece.end)):
-        if previous is None or (previous.issued, previous.start) != (piece.issued, piece.start):
+    for piece in sorted(averages, key=lambda piece: (piece.series, piece.end)):
+        if previous is None or previous.series != piece.series:
             pieces.append(piece)
         elif piece.end > previous.end:
             whole, added = piece.end - piece.start, piece.end - previous.end
             terms = (piece.terms[0][0], whole / added), (previous.terms[0][0], 1 - whole / added)
-            pieces.append(Piece(previous.end, piece.end, piece.issued, terms))
+            pieces.append(piece._replace(start=previous.end, terms=terms))
         else:
             continue  # a duplicate
         previous = piece
