@@ -3,8 +3,12 @@
 Both sides run in this process on one core, after a file's warm-up, and keep the demo's region. Ours starts from an
 empty cache, and its time includes filling the cache and storing the readings. cfgrib keeps its default index
 file, which its later opens of the same file may reuse.
+
+No whole 0.25 degree file is at hand, so one is put together: every product of the whole 2.5 degree file, each with
+the grid and the packed values of a real 0.25 degree wind field.
 """
 
+import mmap
 import shutil
 import tempfile
 import time
@@ -16,12 +20,14 @@ import xarray as xr
 from habcast.config.params import load_params
 from habcast.sources.fields import ingest_fields
 from habcast.sources.fields.grib import BY_NUMBER, FIELDS
+from habcast.sources.fields.grib_frames import END, LOCAL, ORIGIN, PRODUCT, frames
 from habcast.sources.fields.store import VALUES, Grid, read_store
 from habcast.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE = ROOT.parent / "shared/data/formats/gfs/gfs_2p5_2011100800_f072.grib2"
-FILES = 12
+FINE_SAMPLE = SAMPLE.with_name("gfs_0p25_2021060412_f003_wind10m.grib2")
+FILES, FINE_FILES = 12, 2
 FILTERS = (
     (103, {"typeOfLevel": "heightAboveGround", "level": 2}),
     (103, {"typeOfLevel": "heightAboveGround", "level": 10}),
@@ -31,12 +37,34 @@ NUMBERS = ["discipline", "parameterCategory", "parameterNumber"]
 
 
 def measure() -> dict[str, float]:
-    if not SAMPLE.is_file():
-        print(f"grib: not measured, since it needs the whole GFS file {SAMPLE}")
+    if not (SAMPLE.is_file() and FINE_SAMPLE.is_file()):
+        print(f"grib: not measured, since it needs the GFS files {SAMPLE} and {FINE_SAMPLE.name}")
         return {}
+    return compare("grib", SAMPLE.read_bytes(), FILES) | compare("grib_fine", quarter_degree(), FINE_FILES)
+
+
+def quarter_degree() -> bytes:
+    fine, messages = sections(FINE_SAMPLE)[0][1], []
+    for discipline, coarse in sections(SAMPLE):
+        mixed = fine | {number: coarse[number] for number in (ORIGIN, PRODUCT)}
+        body = b"".join(mixed[number] for number in sorted(mixed) if number != LOCAL)
+        messages.append(b"GRIB\0\0%c\2%b%b%b" % (discipline, (len(body) + 20).to_bytes(8), body, END))
+    return b"".join(messages)
+
+
+def sections(path: Path) -> list[tuple[int, dict[int, bytes]]]:
+    """Each field's discipline and sections."""
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return [(frame.discipline, {key: data[at] for key, at in frame.sections.items()}) for frame in frames(data)]
+
+
+def compare(name: str, content: bytes, files: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
-        spare, *paths = (Path(shutil.copyfile(SAMPLE, root / f"gfs_{number}.grib2")) for number in range(FILES + 1))
+        spare, *paths = (root / f"gfs_{number}.grib2" for number in range(files + 1))
+        for path in (spare, *paths):
+            path.write_bytes(content)
+        del content
         workspace = Workspace(root, load_params(ROOT / "params.yaml"))
         ingest_fields(workspace, "warm-up", [spare], root / "warm-up")
         (grid,) = read_store(root / "warm-up")[1]
@@ -51,11 +79,11 @@ def measure() -> dict[str, float]:
 
         table = read_store(root / "store")[0]
         stored = np.fromfile(root / "store" / VALUES, "f4").reshape(len(table), len(grid[0]), len(grid[1]))
-    assert len(table) == FILES * len(FIELDS)
+    assert len(table) == files * len(FIELDS)
     for file, variable, values in zip(table["file"], table["variable"], stored, strict=True):
         np.testing.assert_allclose(values, expected[file].pop(variable), rtol=1e-5, err_msg=variable)
     ours, theirs = middle - start, end - middle
-    return {"grib": theirs / ours, "grib_stock_seconds": theirs, "grib_seconds": ours}
+    return {name: theirs / ours, f"{name}_stock_seconds": theirs, f"{name}_seconds": ours}
 
 
 def stock(path: Path, grid: Grid) -> dict[str, np.ndarray]:

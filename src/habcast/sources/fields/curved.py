@@ -86,7 +86,7 @@ def _cell_sizes(points: np.ndarray, lat: np.ndarray) -> tuple[np.ndarray, np.nda
 
 def _gaps(points: np.ndarray, axis: int) -> np.ndarray:
     """The distance to the nearer neighbour, since models give made-up positions to points that they leave out."""
-    before, after = (np.diff(points, axis=axis, **{end: np.nan}) for end in ("prepend", "append"))
+    before, after = np.diff(points, axis=axis, prepend=np.nan), np.diff(points, axis=axis, append=np.nan)
     return np.fmin(np.linalg.norm(before, axis=-1), np.linalg.norm(after, axis=-1))
 
 

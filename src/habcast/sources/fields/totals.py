@@ -71,7 +71,7 @@ def trend(sample: np.ndarray, starts: np.ndarray, variable: str) -> Trend:
     length = int(np.unique(starts, return_counts=True)[1].max())
     if down[within].sum() < FALL_SHARE * up[within].sum():
         held = np.nansum(size[:-1][across])
-        return Trend("rising", np.count_nonzero(up[within]), length, bool(down[across].sum() < FALL_SHARE * held))
+        return Trend("rising", int(np.count_nonzero(up[within])), length, bool(down[across].sum() < FALL_SHARE * held))
     if variable in NEVER_NEGATIVE:
         return Trend("falling")
     # A flux that changes sign can take its total either way, so only its return to zero gives it away.
