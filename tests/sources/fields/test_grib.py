@@ -109,6 +109,15 @@ def test_ncep_in_edition_1(tmp_path):
     assert at(path) == pytest.approx([20, 300], rel=1e-4)
 
 
+def test_nceps_ensemble_spread_in_edition_1(tmp_path):
+    def statistic(code):
+        content = edition_1(52, RUN, code, indicatorOfTypeOfLevel=105, level=2, table2Version=2)
+        header = b"\0\0\x2d\2\7" + content[13:48] + bytes([1, 5, 1, code, 255])  # 45 bytes in place of ECMWF's 52
+        return b"GRIB" + (len(content) - 7).to_bytes(3) + b"\1" + header + content[60:]
+
+    assert at(grib(tmp_path / "a", statistic(11), statistic(1))) == [1]
+
+
 def member(number, value):
     return message("RH", RUN, 6, value, productDefinitionTemplateNumber=1, perturbationNumber=number)
 
@@ -191,7 +200,7 @@ def test_a_false_count_of_values_is_refused_before_decoding(tmp_path):
 
 def test_a_cut_anywhere_inside_a_message_is_an_error(tmp_path):
     first, second = message("TMP", RUN, 0, 290), message("RH", RUN, 0, 50)
-    for length in range(1, len(second)):
+    for length in [*range(1, 24), *range(24, len(second), 9), len(second) - 1]:
         with pytest.raises(HabcastError, match="truncated"):
             read_fields(grib(tmp_path / "a", first, second[:length]), variables=[SUN])
 

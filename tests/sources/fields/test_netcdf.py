@@ -71,7 +71,7 @@ def test_the_date_line_in_a_global_file(read):
 
 def test_era5_accumulations_become_rates_over_the_hour_before(read):
     data = xr.merge([cube(STEPS, 0.0036, name="tp", units="m"), cube(STEPS, 1.8e6, name="ssrd", units="J m**-2")])
-    (grid,) = read(data)
+    (grid,) = read(data.assign_coords(expver="0001"))
     rates = dict(zip(grid["name"].values, grid["value"].values[:, 0, 0], strict=True))
     assert rates == pytest.approx({"precipitation_flux": 1e-3, SUN: 500})
     assert (grid["end"] - grid["start"] == np.timedelta64(1, "h")).all()

@@ -83,10 +83,10 @@ def test_era5_converted_from_grib_has_runs_but_no_running_totals(tmp_path):
 @pytest.mark.parametrize("running", [True, False])
 @pytest.mark.parametrize("lon", [LON, LAND])
 def test_a_flux_that_changes_sign(tmp_path, lon, running):
-    watts = np.tile([200.0, -100, 50], 24)
+    watts = 20 + 100 * np.cos(np.arange(72) * np.pi / 12)
     stored = -3600 * (watts.reshape(3, 24).cumsum(axis=1).ravel() if running else watts)
     path = netcdf(tmp_path / "a.nc", cube(HOURS, stored, name="slhf", units="J m**-2", lon=lon))
-    assert on(means(workspace(tmp_path), [path])[0], LATENT, DAY) == pytest.approx((50, 1), rel=1e-4)
+    assert on(means(workspace(tmp_path), [path])[0], LATENT, DAY) == pytest.approx((20, 1), rel=1e-4)
 
 
 UNCLEAR = [
@@ -96,6 +96,8 @@ UNCLEAR = [
     (of_run(rain(HOURS[2::3], np.tile([4, 8], 12))), "falls during a run", "per_step"),
     (rain(HOURS[5::6], SINCE_MIDNIGHT[5::6]), "too few steps", "since_midnight"),
     (rain(HOURS[2::3], 6, GRIB_dataType="em"), "from an ensemble", "per_step"),
+    (rain(HOURS, 2, lon=LAND), "does not move like", "hourly"),
+    (rain(HOURS[2::3], 6), "steps of over an hour", "per_step"),
     (rain(HOURS, MM.cumsum()), "keeps rising", None),
     (rain(HOURS[2::3], np.tile([6, 12, 18, 24], 6)), "start again every 12 hours", None),
 ]

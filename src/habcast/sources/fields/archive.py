@@ -55,6 +55,11 @@ class Decoder:
                 times += [block.rows["start"], block.rows["end"]]
             return _extent(times) or self.extent(file)
 
+    def survey(self, span: Span, file: File) -> Extent:
+        """A new file's extent. If `span` needs the file whole, it is decoded now, which saves starting a child."""
+        ends = self.extent(file)
+        return self.decode(file) if _touches(ends, span) and not _is_long(ends) else ends
+
     def _check_of_use(self, file: File) -> Extent:
         """A file may hold only variables that this study does without, but one that no study could use is named."""
         if not _extent(replace(self.reader, variables=tuple(NAMES)).times(file)):
@@ -89,13 +94,12 @@ def ingest_fields(
         known = read_json(index) if index.exists() else {}
         extents = {file.key: known[file.key] for file in files if file.key in known}
         if span:
-            first, last = (edge.astype(int).item() for edge in span)
-            extents |= each(decoder.extent, [file for file in files if file.key not in extents])
-            files = [file for file in files if (ends := extents.get(file.key)) and ends[0] <= last and ends[1] >= first]
+            extents |= each(partial(decoder.survey, span), [file for file in files if file.key not in extents])
+            files = [file for file in files if _touches(extents.get(file.key), span)]
         else:
             _prune(cache, {index, *map(decoder.entry, files)})
         new = [file for file in files if not decoder.entry(file).exists()]
-        long = {file for file in new if span and np.ptp(extents[file.key]) > LONG_FILE}
+        long = {file for file in new if span and _is_long(extents[file.key])}
         extents |= each(decoder.decode, [file for file in new if file not in long])
         each(excerpts.decode, sorted(long), executor=None)  # a cluster's workers cannot see this temporary folder
         if extents != known:
@@ -144,6 +148,14 @@ def _span(period: tuple[pd.Timestamp, pd.Timestamp], timezone: str) -> Span:
 def _extent(times: list[np.ndarray]) -> Extent:
     seconds = np.concatenate([np.array([], "M8[s]"), *times]).astype(int)
     return (int(seconds.min()), int(seconds.max())) if len(seconds) else None
+
+
+def _touches(ends: Extent, span: Span) -> bool:
+    return ends is not None and ends[0] <= span[1].astype(int) and ends[1] >= span[0].astype(int)
+
+
+def _is_long(ends: Extent) -> bool:
+    return ends is not None and ends[1] - ends[0] > LONG_FILE
 
 
 def _each(

@@ -28,8 +28,11 @@ STEPS_2: dict[int, Step] = {0: "average", 1: "total"}  # code table 4.10
 STEPS_1: dict[int, Step] = {0: "instant", 1: "instant", 10: "instant", 3: "average", 4: "total"}  # code table 5
 TWO_OCTET_LEAD, FIRST_OF_MANY_RUNS = 10, 51  # in that table
 SURFACES_1, ABOVE_GROUND_1 = (1, 102), 105  # code table 3
-# In ECMWF's own part of an edition 1 header: types of data, and the streams of monthly means.
+LOCAL_1 = 40  # where a centre's own part of an edition 1 header starts
+# In ECMWF's part: types of data, and the streams of monthly means.
 ECMWF_MEMBERS, ECMWF_SPREAD, ECMWF_MONTHLY = (10, 11), 18, (1043, 1071)
+# In NCEP's: the mark of an ensemble, the type that is all its members, and the statistics that are values or means.
+NCEP_ENSEMBLE, NCEP_ALL, NCEP_VALUES = 1, 5, (1, 2)
 
 
 class Header(NamedTuple):
@@ -140,20 +143,30 @@ def _header_1(product: bytes, variables: Collection[str]) -> Header | None:
     if not at_height and not (surface in SURFACES_1 and (not field.height or table > tables.LAST_WMO_TABLE)):
         return None
     year, month, day, hour, minute, unit, first, last, indicator = product[12:21]
-    local = product[40:] if centre == ECMWF else b""
-    kind, stream, member = struct.unpack_from(">2xBH4xBB", local.ljust(11, b"\0"))[:3]
-    if indicator >= FIRST_OF_MANY_RUNS or stream in ECMWF_MONTHLY:
+    local = product[LOCAL_1:].ljust(10, b"\0")
+    if indicator >= FIRST_OF_MANY_RUNS or (centre == ECMWF and int.from_bytes(local[3:5]) in ECMWF_MONTHLY):
         raise _too_long(field)
     step = STEPS_1.get(indicator)
     if step == "instant":
         first = last = 256 * first + last if indicator == TWO_OCTET_LEAD else first
         if field.total:  # ECMWF's forecasts stamp a total since their start as if it were an instant
             step, first = "total", 0
-    if kind == ECMWF_SPREAD or not (field := tables.with_step(field, step)):
+    if (member := _member_1(centre, local)) is None or not (field := tables.with_step(field, step)):
         return None
     issued = datetime(100 * (product[24] - 1) + year, month, day, hour, minute)
     start, end = (issued + timedelta(seconds=lead * SECONDS_1[unit]) for lead in (first, last))
-    return Header(field, issued, start, end, centre, member if member or kind in ECMWF_MEMBERS else NO_MEMBER)
+    return Header(field, issued, start, end, centre, member)
+
+
+def _member_1(centre: int, local: bytes) -> int | None:
+    """None for an ensemble's spread."""
+    if centre == ECMWF:
+        kind, number = local[2], local[9]
+        return None if kind == ECMWF_SPREAD else number if number or kind in ECMWF_MEMBERS else NO_MEMBER
+    if centre == tables.NCEP and local[0] == NCEP_ENSEMBLE:
+        kind, number, statistic = local[1:4]
+        return None if statistic not in NCEP_VALUES else NO_MEMBER if kind == NCEP_ALL else NCEP_ALL * number + kind
+    return NO_MEMBER
 
 
 def _too_long(field: GribField) -> HabcastError:

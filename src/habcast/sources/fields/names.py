@@ -78,9 +78,9 @@ def recognise(attributes: Mapping[str, Mapping[str, Any]], variables: Collection
     return chosen
 
 
-def follows_the_grid(attrs: Mapping[str, Any]) -> bool:
+def follows_the_grid(name: str, attrs: Mapping[str, Any]) -> bool:
     """Whether a vector is given along the grid's axes."""
-    words = f"{attrs.get('standard_name', '')} {attrs.get('long_name', '')}".lower()
+    words = f"{name} {attrs.get('standard_name', '')} {attrs.get('long_name', '')}".lower()
     if "GRIB_uvRelativeToGrid" in attrs:
         return bool(attrs["GRIB_uvRelativeToGrid"])
     return bool(re.search(r"(\b|_)[xy]_|grid_", words)) or not re.search(r"eastward|northward", words)
@@ -94,7 +94,11 @@ def _key(name: str, attrs: Mapping[str, Any]) -> str | None:
     long_name = str(attrs.get("long_name", "")).lower().removeprefix("time-averaged ")
     if long_name.endswith(("u-momentum component", "v-momentum component")):
         return None  # ROMS's own currents follow its grid, whatever standard name they have been given
-    if name in ROMS and standard not in KNOWN and long_name == ROMS[name][0]:
+    if (
+        name in ROMS
+        and standard not in KNOWN
+        and (long_name == ROMS[name][0] or "lat_rho" in str(attrs.get("coordinates")))
+    ):
         return ROMS[name][1]
     if attrs.get("GRIB_dataType") == "es":  # an ensemble's spread
         return None

@@ -119,7 +119,7 @@ def _series(
                     raise HabcastError(f"{name} has {size} values of {dimension}. Select one, or average them.")
                 level[dimension] = 0
         axes.check_depth(name)
-        check_not_turned(name, meaning.variable, turned=lat.ndim == 2 and follows_the_grid(axes.attrs[name]))
+        check_not_turned(name, meaning.variable, turned=lat.ndim == 2 and follows_the_grid(name, axes.attrs[name]))
         if not time.size:
             raise HabcastError(f"{name} has no time steps. Download the file again, for days that the product has.")
         steps = dict(zip(time.dimensions, time.shape, strict=True))

@@ -17,7 +17,7 @@ LAND_DEGREES = 0.1  # ERA5-Land's grid
 SAMPLED_POINTS = 32  # along each axis
 NOISE = 1e-4  # of the largest value: changes this small come from packing
 FALL_SHARE = 0.02  # of all that a running total rises; packing can take it down a little
-RESET_JUMP = 5  # times the usual step: a signed total returns to zero by more than this
+SMOOTHER = 2  # times, before one reading of a signed flux is preferred to the other
 # Hourly amounts can rise for a morning by chance, but not for this many steps without one fall.
 CONVINCING_RISES, CONVINCING_LENGTH = 6, 8
 OTHER_RESETS = (6 * HOUR, 12 * HOUR)  # as in GFS and ERA-Interim
@@ -26,7 +26,7 @@ OTHER_RESETS = (6 * HOUR, 12 * HOUR)  # as in GFS and ERA-Interim
 class Trend(NamedTuple):
     """How values move from step to step, where a running total would not start again."""
 
-    shape: Literal["zero", "untold", "flat", "rising", "falling"]
+    shape: Literal["zero", "untold", "flat", "rising", "falling", "mixed"]
     rises: int = 0  # steps at which they rose
     length: int = 1  # the most steps from one start
     carried: bool = False  # they do not even fall where they should start again
@@ -74,12 +74,20 @@ def trend(sample: np.ndarray, starts: np.ndarray, variable: str) -> Trend:
         return Trend("rising", int(np.count_nonzero(up[within])), length, bool(down[across].sum() < FALL_SHARE * held))
     if variable in NEVER_NEGATIVE:
         return Trend("falling")
-    # A flux that changes sign can take its total either way, so only its return to zero gives it away.
-    if not across.any() or length < CONVINCING_LENGTH:
+    return _signed_trend(sample, across, length)
+
+
+def _signed_trend(sample: np.ndarray, across: np.ndarray, length: int) -> Trend:
+    """A flux that changes sign can take its total either way. Ask which reading runs more smoothly through a start."""
+    firsts = 2 + np.flatnonzero(across[1:-1] & ~across[:-2] & ~across[2:])
+    if not len(firsts):
         return Trend("untold")
-    if down[across].mean() > RESET_JUMP * (up + down)[within].mean():
-        return Trend("rising", int(within.sum()), length)
-    return Trend("untold" if length < DAY // HOUR // 2 else "falling")
+    earlier, last, first, second = (sample[firsts + shift] for shift in (-2, -1, 0, 1))
+    as_amounts = np.nansum(np.abs(first - last) + np.abs(second - first))
+    as_running = np.nansum(np.abs(first - (last - earlier)) + np.abs(second - 2 * first))
+    if SMOOTHER * as_running < as_amounts:
+        return Trend("rising", len(sample), length)
+    return Trend("falling" if SMOOTHER * as_amounts < as_running else "mixed")
 
 
 def of_forecast(name: str, variable: str, sample: np.ndarray, runs: np.ndarray, ends: np.ndarray) -> Accumulation:
@@ -93,7 +101,7 @@ def of_forecast(name: str, variable: str, sample: np.ndarray, runs: np.ndarray, 
         if hourly and found.shape != "rising":
             return "hourly"
         raise unclear(name, "could be ERA5's hourly amounts or a forecast's running totals")
-    if found.shape == "falling" and variable in NEVER_NEGATIVE:
+    if found.shape == "falling":
         if hourly:
             return "hourly"
         raise unclear(name, "falls during a run, so it is no running total")
@@ -116,8 +124,11 @@ def of_analysis(name: str, variable: str, sample: np.ndarray, ends: np.ndarray, 
         raise unclear(name, "rises, but for too few steps to prove it a running total")
     if found.shape in ("zero", "untold"):
         return "since_midnight" if land_grid else "hourly"
+    if land_grid and found.shape in ("flat", "mixed"):
+        raise unclear(name, "is on ERA5-Land's grid but does not move like its running totals")
     for every in OTHER_RESETS:
-        if (other := trend(sample, last_reset(ends, every), variable)).rises >= CONVINCING_RISES and other.length > 2:
+        other = trend(sample, last_reset(ends, every), variable)
+        if other.rises >= CONVINCING_RISES and other.length > 2:
             raise unclear(name, f"seems to start again every {every // HOUR} hours")
     return "hourly"
 
@@ -126,7 +137,7 @@ def belies_its_steps(name: str, found: Trend, land_grid: bool) -> bool:
     """Whether GRIB totals that each claim one step are running totals after all."""
     if found.shape == "rising" and (land_grid or found.convincing):
         return True
-    if found.shape == "rising" or (found.shape == "untold" and land_grid):
+    if found.shape == "rising" or (found.shape in ("untold", "mixed") and land_grid):
         raise unclear(name, "claims one step but may be a running total")
     return False
 

@@ -38,6 +38,12 @@ class Clues(NamedTuple):
         return " ".join(str(self.attrs.get(key, "")) for key in SAYINGS).lower()
 
     @property
+    def is_era5(self) -> bool:
+        """The Climate Data Store gives ERA5 an `expver` coordinate."""
+        said = (self.file_name, *(self.attrs.get(key, "") for key in ("coordinates", "title", "source", "history")))
+        return bool(re.search(r"expver|era-?5", " ".join(map(str, said)), re.IGNORECASE))
+
+    @property
     def statistic(self) -> str | None:
         if said := re.search(r"time\w*: (sum|mean)", self.words) or STATISTIC.search(f"{self.words} {self.file_name}"):
             return said[1].lower()
@@ -124,6 +130,8 @@ def _accumulation(rows: np.ndarray, clues: Clues) -> Accumulation | None:
             return "per_step"
         if clues.attrs.get("GRIB_dataType") == "em" or clues.attrs.get("GRIB_totalNumber"):
             raise totals.unclear(name, "is from an ensemble, whose steps are longer than ERA5's")
+        if len(gaps) and np.nan_to_num(sample).any() and not clues.is_era5:
+            raise totals.unclear(name, "has steps of over an hour")
     return found
 
 
