@@ -1,20 +1,18 @@
 """`habcast fetch`."""
 
+import sys
 from datetime import datetime
-from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from habcast.errors import HabcastError
 
+if TYPE_CHECKING:
+    from habcast.sources.download.periods import Needs
+    from habcast.workspace import Workspace
+
 DAY = ["%Y-%m-%d"]
-
-
-class Service(StrEnum):
-    gfs = "gfs"
-    hycom = "hycom"
-    nifs = "nifs"
 
 
 def fetch(
@@ -28,22 +26,52 @@ def fetch(
         datetime | None, typer.Option("--to", formats=DAY, metavar="DAY", help="Leave out later days.")
     ] = None,
     only: Annotated[
-        list[Service] | None, typer.Option(metavar="gfs|hycom|nifs", help="Ask only this service. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Ask only gfs, hycom, nifs or this source's feed. May be repeated."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count requests and bytes; make no request.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Try each address on one small piece; store nothing.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Agree to a large download without being asked.")] = False,
     retry_gaps: Annotated[bool, typer.Option("--retry-gaps", help="Ask again for recorded gaps.")] = False,
 ) -> None:
     """Download what the training seasons, or one issue day, lack."""
     from habcast.sources.download import periods, run
+    from habcast.sources.download.check import check as check_addresses
+    from habcast.sources.download.services import choose_services
     from habcast.workspace import Workspace
 
     if date and (first or last):
         raise HabcastError("--date names one issue day, and --from and --to narrow the seasons. Give one or the other.")
+    if check and dry_run:
+        raise HabcastError("--check asks each service, and --dry-run asks none. Give one or the other.")
     workspace = Workspace.open()
-    services = run.choose_services(workspace.params, only or [])
-    study = workspace.params.study
+    params = workspace.params
+    services = choose_services(params, only or [])
+    if check and not (date or first or last):
+        seasons = [periods.seasons(params.study, None, None)] if params.study.years else []
+        return check_addresses(params, [*seasons, periods.issue_day(params.study, "today")], services)
     if date:
-        period = periods.issue_day(study, date)
+        period, needs = periods.issue_day(params.study, date), issue_day_needs(workspace)
     else:
-        period = periods.seasons(study, first and first.date(), last and last.date())
-    (run.estimate if dry_run else run.fetch)(workspace, period, services, retry_gaps=retry_gaps)
+        period = periods.seasons(params.study, first and first.date(), last and last.date())
+        needs = periods.Needs(params.inputs)
+    if check:
+        check_addresses(params, [period], services)
+    elif dry_run:
+        run.estimate(workspace, period, services, needs, retry_gaps=retry_gaps)
+    else:
+        run.fetch(workspace, period, services, needs, retry_gaps=retry_gaps, consent=lambda: yes or _user_agrees())
+
+
+def issue_day_needs(workspace: "Workspace") -> "Needs":
+    """The inputs that a forecast reads, and those among them that it reads for the days ahead."""
+    from habcast.sources.download.periods import Needs
+
+    params = workspace.params
+    if params.recipe == "paper":
+        return Needs(params.inputs, params.inputs)
+    return Needs(params.forecast.inputs, params.forecast.ahead)
+
+
+def _user_agrees() -> bool:
+    return sys.stdin.isatty() and typer.confirm("Download it?")

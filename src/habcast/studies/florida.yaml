@@ -53,6 +53,38 @@ sources:
     units: {water_volume_transport_in_river_channel: ft3/s}
     date_order: month-first
 
+fetch:  # No address here has been tried against the live server. See docs/fetch.md.
+  feeds:
+    fwc:  # FWC's counts, as NOAA's HABSOS republishes them
+      file: fwc_fetched_{period}.csv
+      reply: arcgis
+      rename: {CELLCOUNT: CELLCOUNT (cells/L)}
+      dates_only: true
+      settle_days: 90
+      archives:
+        - url: https://gis.ncdc.noaa.gov/arcgis/rest/services/ms/HABSOS_CellCounts/MapServer/0/query?where=GENUS = 'Karenia' AND SPECIES = 'brevis' AND SAMPLE_DATE >= DATE '{start}' AND SAMPLE_DATE <= DATE '{end}' AND LATITUDE >= {south} AND LATITUDE <= {north} AND LONGITUDE >= {west} AND LONGITUDE <= {east}&outFields=SAMPLE_DATE,SAMPLE_DEPTH,LATITUDE,LONGITUDE,CELLCOUNT,CELLCOUNT_UNIT&orderByFields=OBJECTID&returnGeometry=false&f=json
+          timeout_seconds: 300
+    oisst:
+      file: oisst_fetched_{period}.csv
+      dates_only: true
+      archives:  # the preliminary analysis, then the final one
+        - url: https://coastwatch.pfeg.noaa.gov/erddap/griddap/ncdcOisst21NrtAgg_LonPM180.csv?sst[({start}T12:00:00Z):(last)][(0.0)][({south}):2:({north})][({west}):2:({east})]
+          last_days: 45
+        - url: https://coastwatch.pfeg.noaa.gov/erddap/griddap/ncdcOisst21Agg_LonPM180.csv?sst[({start}T12:00:00Z):({end}T12:00:00Z)][(0.0)][({south}):2:({north})][({west}):2:({east})]
+          start: "1981-09-02T00:00Z"
+    airport:
+      file: ghcnd_fetched_{period}.csv
+      every: year
+      settle_days: 30
+      archives:
+        - url: https://www.ncei.noaa.gov/access/services/data/v1?dataset=daily-summaries&stations=USW00012835&dataTypes=AWND,PRCP,WDF2&startDate={start}&endDate={end}&units=standard&format=csv
+    river:
+      file: usgs_fetched_{period}.csv
+      every: year
+      rename: {time: Date, value: Discharge}
+      archives:
+        - url: https://api.waterdata.usgs.gov/ogcapi/v1/collections/daily/items?monitoring_location_id=USGS-02292900&parameter_code=00060&statistic_id=00003&datetime={start}/{end}&properties=time,value&skipGeometry=true&limit=50000&f=csv
+
 forecast:
   inputs: [eastward_wind, northward_wind, sea_water_temperature]
   ahead: []  # inputs that are also used for the valid days

@@ -75,6 +75,9 @@ fetch:  # No address here has been tried against the live server. See docs/fetch
         index: https://noaa-gfs-bdp-pds.s3.amazonaws.com/gfs.{yyyy}{mm}{dd}/{hh}/products/atmos/grib2/0p25/gfs.t{hh}z.pres_a.0p25.f{fff}.grib2.idx
         start: "2026-01-01T00:00Z"  # GFS v17: its start and layout are unconfirmed
         requests_per_minute: 1200
+      - url: https://tds.gdex.ucar.edu/thredds/ncss/grid/files/g/d084001/{yyyy}/{yyyy}{mm}{dd}/gfs.0p25.{yyyy}{mm}{dd}{hh}.f{fff}.grib2?{variables}&north={north}&south={south}&west={west}&east={east}&temporal=all&accept=netcdf3
+        start: "2015-01-15T00:00Z"
+        end: "2020-12-31T18:00Z"
       - url: https://www.ncei.noaa.gov/oa/prod-model/global-forecast-system/access/grid-004-0.5-degree/analysis/{yyyy}{mm}/{yyyy}{mm}{dd}/gfs_4_{yyyy}{mm}{dd}_{hh}00_{fff}.grb2
         index: https://www.ncei.noaa.gov/oa/prod-model/global-forecast-system/access/grid-004-0.5-degree/analysis/{yyyy}{mm}/{yyyy}{mm}{dd}/gfs_4_{yyyy}{mm}{dd}_{hh}00_{fff}.grb2.inv
         start: "2020-05-16T00:00Z"
@@ -126,7 +129,7 @@ fetch:  # No address here has been tried against the live server. See docs/fetch
       - url: https://ncss.hycom.org/thredds/ncss/ESPC-D-V02/{part}/{yyyy}?{variables}&north={north}&south={south}&west={west}&east={east}&time_start={start}&time_end={end}&vertCoord=0&accept=netcdf4
         start: "2024-08-10T12:00Z"
     forecast:
-      url: https://ncss.hycom.org/thredds/ncss/FMRC_ESPC-D-V02_{part}/FMRC_ESPC-D-V02_{part}_best.ncd?{variables}&north={north}&south={south}&west={west}&east={east}&time_start={start}&time_end={end}&vertCoord=0&accept=netcdf4
+      url: https://ncss.hycom.org/thredds/ncss/FMRC_ESPC-D-V02_{group}/FMRC_ESPC-D-V02_{group}_best.ncd?{variables}&north={north}&south={south}&west={west}&east={east}&time_start={start}&time_end={end}&vertCoord=0&accept=netcdf4
       last_days: 7
   nifs:  # the key is read from the environment variable NIFS_API_KEY
     url: https://www.nifs.go.kr/api/OpenAPI_json?id=redtideList&key={key}&sdate={start}&edate={end}

@@ -4,6 +4,7 @@ import pytest
 
 from habcast.errors import HabcastError
 from habcast.sources.download import periods, run
+from habcast.sources.download.services import choose_services
 from habcast.workspace import Workspace
 from tests.sources.download.standin import KEY, StandIn
 
@@ -21,12 +22,14 @@ def services(shared, tmp_path, monkeypatch):
 def fetch(services, tmp_path):
     """Fetch one day of a season, or an issue day. Returns the error's text, or nothing on success."""
 
-    def call(*only, day="2019-08-28", issue=None, now="2026-01-01T00", retry_gaps=False):
+    def call(*only, day=None, issue=None, now="2026-01-01T00", needs=None, **options):
+        services.now, day = datetime.fromisoformat(now), day or f"{services.years[0]}-08-28"
         workspace, now = Workspace.open(tmp_path), datetime.fromisoformat(now).replace(tzinfo=UTC)
         study, day = workspace.params.study, date.fromisoformat(day)
         period = periods.issue_day(study, issue, now) if issue else periods.seasons(study, day, day, now)
+        needs = needs or periods.Needs(workspace.params.inputs, workspace.params.inputs)
         try:
-            run.fetch(workspace, period, run.choose_services(workspace.params, only), retry_gaps=retry_gaps)
+            run.fetch(workspace, period, choose_services(workspace.params, only), needs, **options)
         except HabcastError as error:
             return str(error)
         return ""

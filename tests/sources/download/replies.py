@@ -17,6 +17,14 @@ WHOLE_GFS = "data/formats/gfs/gfs_2p5_2011100800_f072.grib2"
 OCEAN = {"surf_el": (0.4, 0.1), "water_u": (0.1, 0.2), "water_v": (0, 0.2), "water_temp": (24, 2), "salinity": (32, 1)}
 
 
+class Refusal(Exception):
+    """A status and a body."""
+
+
+def changed(name, values, time):
+    return values + 3 * swing(time) if name == "TMP" else values * (0.95 + 0.05 * swing(time))
+
+
 def swing(time):
     return math.sin((time - datetime(2000, 1, 1)) / timedelta(days=1))
 
@@ -29,6 +37,8 @@ def real_fields(shared):
         handle = eccodes.codes_new_from_message(message.content)
         values = eccodes.codes_get_values(handle)
         eccodes.codes_set(handle, "packingType", "grid_simple")
+        eccodes.codes_set(handle, "decimalScaleFactor", 0)
+        eccodes.codes_set(handle, "bitsPerValue", 16)
         fields[message.field] = eccodes.codes_get_message(handle), values
         eccodes.codes_release(handle)
     return fields
@@ -49,12 +59,11 @@ def gfs_file(shared, cycle, lead, flat=(), without=()):
             content += filler
             continue
         message, values = real_fields(shared)[field]
-        change = swing(cycle + timedelta(hours=start))
         handle = eccodes.codes_new_from_message(message)
         eccodes.codes_set(handle, "dataDate", int(f"{cycle:%Y%m%d}"))
         eccodes.codes_set(handle, "dataTime", 100 * cycle.hour)
         eccodes.codes_set(handle, "stepRange", f"{start}-{lead}" if field.averaged else str(lead))
-        values = values + 3 * change if name == "TMP" else values * (0.95 + 0.05 * change)
+        values = changed(name, values, cycle + timedelta(hours=start))
         eccodes.codes_set_values(handle, values * (name not in flat))
         content += eccodes.codes_get_message(handle)
         eccodes.codes_release(handle)
@@ -108,7 +117,14 @@ def hycom_file(shared, query, *, forecast=False, shift=timedelta(), zero_steps=(
         return (Path(folder) / "reply.nc").read_bytes()
 
 
-def nifs_reply(shared, first, last):
+def nifs_reply(shared, query):
+    """The real list. No real detail is at hand: this has the fields that other clients read, and the list's row."""
     reply = json.loads((shared / "data/korea/nifs_api/redtideList_20240720_20240810.json").read_bytes())
-    reply["body"]["item"] = [item for item in reply["body"]["item"] if first <= item["day_report"] <= last]
-    return json.dumps(reply, ensure_ascii=False).encode()
+    items = reply["body"]["item"]
+    if query["id"] == ["redtideList"]:
+        items = [item for item in items if query["sdate"][0] <= item["day_report"] <= query["edate"][0]]
+    elif query["id"] == ["redtideDetail"] and "cod_news" in query:  # not `srcode`, as the published manual has it
+        items = [item | {"txt_breaking": ""} for item in items if [item["cod_news"]] == query["cod_news"]]
+    else:
+        return json.dumps({"header": {"resultCode": "10"}}).encode()
+    return json.dumps(reply | {"body": {"item": items}}, ensure_ascii=False).encode()

@@ -1,4 +1,4 @@
-"""GFS, HYCOM and NIFS stand-ins on loopback, with faults on demand.
+"""Stand-ins on loopback for every service of the bundled studies, with their rules and with faults on demand.
 
 with StandIn(shared) as services:
     services.configure(workspace_folder)
@@ -21,17 +21,29 @@ from ruamel.yaml import YAML
 
 from habcast.setup.create import round_trip
 from habcast.workspace import PACKAGE
-from tests.sources.download import replies
+from tests.sources.download import agencies, replies, thredds
+from tests.sources.download.replies import Refusal
 
 KEY = "s3cret+key/of=the&test"
 SHORT_STUDY = ("--from", "2019-08-28", "--to", "2019-09-08")
 GFS_NAME = re.compile(r"(?:gfs\.|_4_)(\d{8})[/_](\d\d).*[f_](\d{3})(?:\.gri?b2)?(\.idx|\.inv)?$")
+LAST_NCEI_INDEX = "20140630"  # as other clients report
+
+
+def endpoints(block):
+    if isinstance(block, dict) and "url" in block:
+        yield block
+    elif isinstance(block, dict | list):
+        for child in block.values() if isinstance(block, dict) else block:
+            yield from endpoints(child)
 
 
 class StandIn(ThreadingHTTPServer):
     def __init__(self, shared):
         super().__init__(("127.0.0.1", 0), Handler)
         self.shared, self.requests, self.faults = shared, [], []
+        self.years, self.now = [2019], datetime.now()
+        self.run_end = datetime.max  # of the newest ocean forecast
         self.stalling, self.closing, self.making = threading.Event(), threading.Event(), threading.Lock()
 
     def __enter__(self):
@@ -50,16 +62,15 @@ class StandIn(ThreadingHTTPServer):
     def asked(self, pattern=""):
         return [(path, span) for path, span in self.requests if re.search(pattern, path)]
 
-    def configure(self, root, *, years=(2019,), **fetch):
-        """Point every address of the korea-gfs study here, as /HOST/PATH, and take the waits out."""
+    def configure(self, root, *, years=None, study="korea-gfs", **fetch):
+        """Point every address of a bundled study here, as /HOST/PATH, and take the waits out."""
         yaml, path = YAML(typ="safe"), Path(root) / "params.yaml"
-        study = (PACKAGE / "studies/korea-gfs.yaml").read_text(encoding="utf-8")
-        block = yaml.load(re.sub(r"https?://", f"http://127.0.0.1:{self.server_port}/", study))["fetch"]
-        hycom = block["hycom"]
-        for endpoint in [*block["gfs"]["archives"], *hycom["archives"], hycom["forecast"], block["nifs"]]:
+        text = (PACKAGE / f"studies/{study}.yaml").read_text(encoding="utf-8")
+        block = yaml.load(re.sub(r"https?://", f"http://127.0.0.1:{self.server_port}/", text))["fetch"]
+        for endpoint in endpoints(block):
             endpoint["requests_per_minute"] = 10**6
-        params = yaml.load(path if path.exists() else study)
-        params["study"]["years"] = list(years)
+        params = yaml.load(path if path.exists() else text)
+        params["study"]["years"] = self.years = list(years or self.years)
         params["quality"] = params.get("quality", {}) | {"max_missing_share": 0.95}  # a short study is part of a season
         params["fetch"] = block | {"backoff_seconds": 0, "throttle_seconds": 0, "attempts": 2} | fetch
         round_trip().dump(params, path)
@@ -68,7 +79,13 @@ class StandIn(ThreadingHTTPServer):
         command = [sys.executable, "-c", "from habcast.cli import main; main()", "fetch", *arguments]
         environment = os.environ | {"NIFS_API_KEY": KEY, "no_proxy": "*"}
         return subprocess.Popen(
-            command, cwd=root, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            command,
+            cwd=root,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
         )
 
     def fetch(self, root, *arguments):
@@ -96,7 +113,10 @@ class Handler(BaseHTTPRequestHandler):
             if rule := next((rule for rule in server.faults if rule[2] and rule[0].search(self.path)), None):
                 rule[2] -= 1
                 fault = rule[1]
-            body = self.body(fault) if fault is None or isinstance(fault, str) else fault
+            try:
+                body = self.body(fault) if fault is None or isinstance(fault, str) else fault
+            except Refusal as refusal:
+                fault = refusal.args[0], refusal.args[1].encode()
         if isinstance(fault, int | tuple):
             status, text = fault if isinstance(fault, tuple) else (fault, b"<html>Sorry</html>")
             return self.send(status, text, Location="/followed" + self.path)
@@ -114,16 +134,27 @@ class Handler(BaseHTTPRequestHandler):
     def body(self, fault):
         shared, address = self.server.shared, urlsplit(self.path)
         query = parse_qs(address.query)
-        if "sdate" in query:
+        if "/OpenAPI_json" in address.path:
             if query["key"] != [KEY]:
                 return json.dumps({"header": {"resultCode": "02", "resultMsg": f"bad key {query['key']}"}}).encode()
-            return replies.nifs_reply(shared, query["sdate"][0], query["edate"][0])
-        if "var" in query:
-            shift = timedelta(days=-1 if fault == "wrong time" else 0)
-            zeros = {"zero step": [0], "zeros": range(8)}.get(fault, ())
-            depths, feed = (0, 2, 4) if fault == "all depths" else (0,), "FMRC" in address.path
-            return replies.hycom_file(shared, query, forecast=feed, shift=shift, zero_steps=zeros, depths=depths)
-        day, hour, lead, is_index = GFS_NAME.search(address.path).groups()
+            return replies.nifs_reply(shared, query)
+        if "/ncss.hycom.org/" in address.path:
+            return thredds.hycom(shared, address.path, query, fault, self.server.run_end)
+        if "/d084001/" in address.path:
+            return thredds.gfs(shared, address.path, query, fault)
+        if "/HABSOS_CellCounts/MapServer/0/query" in address.path:
+            return agencies.habsos(address.query)
+        if re.search(r"/griddap/ncdcOisst21(Nrt)?Agg_LonPM180\.csv$", address.path):
+            return agencies.oisst(address.path, address.query, self.server.now)
+        if address.path.endswith("/access/services/data/v1"):
+            return agencies.ghcn(address.query, self.server.now)
+        if address.path.endswith("/collections/daily/items"):
+            return agencies.usgs(address.query, self.server.now)
+        if not (name := GFS_NAME.search(address.path)):
+            raise Refusal(404, "<html>Not Found</html>")
+        day, hour, lead, is_index = name.groups()
+        if is_index and "/historical/" in address.path and day > LAST_NCEI_INDEX:
+            raise Refusal(404, "<html>Not Found</html>")
         cycle = datetime.strptime(day + hour, "%Y%m%d%H") - timedelta(hours=6 if fault == "wrong time" else 0)
         flat, without = ("TMP",) * (fault == "zeros"), ("UFLX",) * (fault == "lacks a field")
         content, index = replies.gfs_file(shared, cycle, int(lead), flat, without)

@@ -14,9 +14,16 @@ from habcast.sources.download.jobs import Area
 from habcast.sources.fields import grib
 from habcast.variables import GFS
 
-ONE = "gfs_2019082800_f003.grib2"
-FILE, INDEX = r"20190828_0000_003\.grb2", r"20190828_0000_003\.inv"
+ONE = "gfs_2013082800_f003.grib2"
+FILE, INDEX = r"20130828_0000_003\.grb2", r"20130828_0000_003\.inv"
 DAY = 10  # a Korean day touches five cycles
+
+
+@pytest.fixture
+def services(services, tmp_path):
+    """In a year for which NCEI has indexes."""
+    services.configure(tmp_path, years=[2013])
+    return services
 
 
 def variables(tmp_path, name=ONE):
@@ -26,7 +33,7 @@ def variables(tmp_path, name=ONE):
 def test_a_day_comes_by_byte_ranges_and_only_once(services, fetch, stored, tmp_path):
     assert not fetch("gfs")
     assert len(stored()) == DAY
-    assert (stored()[0], stored()[-1]) == ("gfs_2019082712_f003.grib2", "gfs_2019082812_f006.grib2")
+    assert (stored()[0], stored()[-1]) == ("gfs_2013082712_f003.grib2", "gfs_2013082812_f006.grib2")
     assert sorted(variables(tmp_path)) == sorted(GFS)
     assert all(span for _, span in services.asked(r"\.grb2"))
     services.requests.clear()
@@ -62,7 +69,7 @@ def test_a_cut_opens_in_cfgrib(fetch, tmp_path):
     options = {"indexpath": "", "errors": "raise", "filter_by_keys": {"level": 10}}
     with xr.open_dataset(next(tmp_path.rglob(ONE)), engine="cfgrib", backend_kwargs=options) as wind:
         assert set(wind.data_vars) == {"u10", "v10"}
-        assert wind.valid_time == np.datetime64("2019-08-28T03")
+        assert wind.valid_time == np.datetime64("2013-08-28T03")
 
 
 @pytest.mark.parametrize("fault", [404, 403, "page", "stale", "very stale", "short file", b"\x00\xff junk"])
@@ -102,32 +109,32 @@ def test_a_lasting_fault_is_an_outage_and_not_a_gap(services, fetch, stored, tmp
 
 
 def test_404_is_a_gap_that_is_summarised_and_not_asked_for_again(services, fetch, stored, capsys):
-    services.fail("20190828_0000_003", 404)
+    services.fail("20130828_0000_003", 404)
     assert not fetch("gfs")
     services.requests.clear()
     services.faults.clear()
     assert not fetch("gfs")
     assert not services.requests
-    assert capsys.readouterr().out.count(f"gap: gfs/2019/{ONE}: not on the server") == 2
+    assert capsys.readouterr().out.count(f"gap: gfs/2013/{ONE}: not on the server") == 2
     assert not fetch("gfs", retry_gaps=True)
     assert ONE in stored()
 
 
 def test_a_recent_gap_is_asked_for_again(services, fetch, stored):
-    services.fail("20190828(_0000_|/00.*f)003", 404)
-    assert not fetch("gfs", now="2019-08-30T00")
+    services.fail("20130828(_0000_|/00.*f)003", 404)
+    assert not fetch("gfs", now="2013-08-30T00")
     assert ONE not in stored()
     services.faults.clear()
-    assert not fetch("gfs", now="2019-08-30T00")
+    assert not fetch("gfs", now="2013-08-30T00")
     assert ONE in stored()
 
 
 @pytest.mark.parametrize(("fault", "name"), [("zeros", "TMP"), ("lacks a field", "UFLX")])
 def test_a_file_with_an_unusable_field_is_a_gap_that_names_it(services, fetch, stored, capsys, fault, name):
-    services.fail("20190828_0000_003", fault)
+    services.fail("20130828_0000_003", fault)
     assert not fetch("gfs")
     assert ONE not in stored()
-    assert f"gap: gfs/2019/{ONE}: the server's file has no usable {name}" in capsys.readouterr().out
+    assert f"gap: gfs/2013/{ONE}: the server's file has no usable {name}" in capsys.readouterr().out
 
 
 def test_the_next_archive_fills_a_gap_and_an_outage_is_never_one(services, fetch, stored, tmp_path):

@@ -10,7 +10,8 @@ from ruamel.yaml import YAML
 
 from habcast.config.fetch import Endpoint, Fetch
 from habcast.quality.recent import recent_daily
-from habcast.sources.download.client import Client, Outage, Refused
+from habcast.sources.download.client import Client
+from habcast.sources.download.failures import Outage, Refused
 from habcast.sources.fields import read_fields
 from habcast.workspace import TEMPLATE, Workspace
 
@@ -20,7 +21,7 @@ ONE_DAY = ("--from", "2019-08-28", "--to", "2019-08-28")
 def test_a_kill_in_mid_download_leaves_good_files_and_nothing_is_fetched_twice(services, fetch, stored, tmp_path):
     gfs = YAML(typ="safe").load(tmp_path / "params.yaml")["fetch"]["gfs"]
     services.configure(tmp_path, gfs=gfs | {"connections": 1})
-    services.fail(r"20190828_0000_003\.grb2", "stall", times=1)
+    services.fail(r"2019082800\.f003", "stall", times=1)
     with services.start_fetch(tmp_path, "--only", "gfs", *ONE_DAY) as process:
         assert services.stalling.wait(60)
         process.kill()
@@ -50,28 +51,30 @@ def test_a_dry_run_asks_nothing_and_counts_the_real_requests(services, fetch, tm
     output = services.fetch(tmp_path, "--dry-run", *ONE_DAY)
     assert not services.requests
     assert not (tmp_path / "data").exists()
-    assert not fetch()
-    assert sum(map(int, re.findall(r"(\d+) requests", output))) == len(services.requests)
+    assert not fetch("gfs", "hycom")
+    assert re.findall(r"(\d+) requests", output) == ["2", "10", "4"]
+    assert len(services.requests) == 14
+    assert "up to 1.3 GB to download if files come only whole" in output
 
 
 def test_a_service_that_is_down_is_left_alone_and_the_others_go_on(services, stored, tmp_path):
-    services.fail("ncei", 503)
+    services.fail("ncei|ucar", 503)
     with services.start_fetch(tmp_path, *ONE_DAY) as process:
         output = process.communicate()[0]
     assert process.returncode == 1
     assert "gfs: 0 fetched, 0 already held, 0 gaps, 10 failed" in output
     assert "Traceback" not in output
     assert len({path for path, _ in services.asked("ncei")}) < 10
-    assert len(stored()) == 3
+    assert len(stored()) == 5
 
 
 def test_files_that_always_fail_do_not_block_the_rest_for_good(services, fetch, stored, tmp_path):
     services.configure(tmp_path, give_up_after=1)
-    services.fail("time_start=2019-08-27", 500)
+    services.fail("surf_el.*time_start=2019-08-27", 500)
     assert fetch("hycom")
     assert not stored()
     assert fetch("hycom")
-    assert stored() == ["hycom_2019082812.nc"]
+    assert stored() == ["hycom_2019082712.nc", "hycom_2019082812.nc", "hycom_2019082812_ssh.nc"]
 
 
 def test_only_a_wider_study_fetches_again(services, fetch, tmp_path):
@@ -82,11 +85,11 @@ def test_only_a_wider_study_fetches_again(services, fetch, tmp_path):
         assert not fetch("hycom")
         return len(services.requests)
 
-    assert requests_after("sea_water_salinity", "wind_speed") == 2
+    assert requests_after("sea_water_salinity", "wind_speed") == 4
     assert not services.asked("salinity")
     assert requests_after("wind_speed", "sea_water_salinity") == 2
     assert requests_after("sea_water_salinity", "wind_speed") == 0
-    assert requests_after("east: 129.3243", "east: 131") == 2
+    assert requests_after("east: 129.3243", "east: 131") == 4
     assert requests_after("east: 131", "east: 129.3243") == 0
 
 
@@ -96,7 +99,7 @@ def test_a_deleted_file_comes_back_despite_a_torn_journal(fetch, stored, tmp_pat
     with (tmp_path / "data/.fetched.jsonl").open("a") as journal:
         journal.write('\n{"path": "hyc')
     assert not fetch("hycom")
-    assert len(stored()) == 2
+    assert len(stored()) == 4
 
 
 def test_two_fetches_at_once_are_refused(fetch, tmp_path):

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from habcast.grid.lattice import Box
-from habcast.sources.download.client import Refused
+from habcast.sources.download.failures import Refused
 from habcast.sources.download.jobs import Area
 from habcast.sources.fields import grib
 from habcast.sources.fields.blocks import NAMES
 
 BITS = 24  # finer than GFS packs any of these fields
 MAY_BE_FLAT = ("PRATE", "DSWRF", "USWRF")  # on a dry day, and at night
+NCEP, FORECAST, INSTANT_TEMPLATE, AVERAGE_TEMPLATE, MEAN = 7, 1, 0, 8, 0  # entries of GRIB2's code tables
 _eccodes = threading.Lock()  # not every build is safe for threads
 
 
@@ -33,13 +34,48 @@ def cut_fields(path: Path, variables: Collection[str], area: Area, cycle: dateti
                 message = originals.get((NAMES[row["name"]], row["start"].item()))
                 if not message or (row["issued"].item(), row["end"].item()) != (cycle, end):
                     continue
-                if np.isfinite(values).all() and (np.ptp(values) > 0 or message.field.name in MAY_BE_FLAT):
-                    cuts.setdefault(message.field.variable, _encode(message, block.lat, block.lon, values))
+                if is_usable(message.field, values):
+                    as_gfs = (values.astype(float) - message.field.offset) / message.field.scale
+                    cuts.setdefault(message.field.variable, _encode(message.content, block.lat, block.lon, as_gfs))
     return cuts
 
 
-def _encode(message: grib.Message, lat: np.ndarray, lon: np.ndarray, values: np.ndarray) -> bytes:
-    """The message's own headers, around the values of a smaller grid, back in GFS's units and signs."""
+def is_usable(field: grib.GribField, values: np.ndarray) -> bool:
+    return bool(np.isfinite(values).all() and (np.ptp(values) > 0 or field.name in MAY_BE_FLAT))
+
+
+def encode_field(
+    field: grib.GribField, cycle: datetime, hours: tuple[int, int], lat: np.ndarray, lon: np.ndarray, values: np.ndarray
+) -> bytes:
+    """A message as NCEP would have written it, for values that came in another format."""
+    import eccodes
+
+    keys = {
+        "centre": NCEP,
+        "dataDate": int(f"{cycle:%Y%m%d}"),
+        "dataTime": 100 * cycle.hour,
+        "typeOfProcessedData": FORECAST,
+        "productDefinitionTemplateNumber": AVERAGE_TEMPLATE if field.averaged else INSTANT_TEMPLATE,
+        "parameterCategory": field.category,
+        "parameterNumber": field.numbers[0],
+        "typeOfFirstFixedSurface": field.surface,
+        "scaleFactorOfFirstFixedSurface": 0,
+        "scaledValueOfFirstFixedSurface": field.height,
+        **({"typeOfStatisticalProcessing": MEAN} if field.averaged else {}),
+        "stepRange": f"{hours[0]}-{hours[1]}" if field.averaged else str(hours[1]),
+    }
+    with _eccodes:
+        handle = eccodes.codes_grib_new_from_samples("regular_ll_sfc_grib2")
+        try:
+            for key, value in keys.items():
+                eccodes.codes_set(handle, key, value)
+            return _encode(eccodes.codes_get_message(handle), lat, lon, values)
+        finally:
+            eccodes.codes_release(handle)
+
+
+def _encode(message: bytes, lat: np.ndarray, lon: np.ndarray, values: np.ndarray) -> bytes:
+    """The message's own headers, around the values of a smaller grid in GFS's units and signs."""
     import eccodes
 
     if any(len(axis) < 2 or np.ptp(np.diff(axis)) > 1e-4 for axis in (lat, lon)):
@@ -52,17 +88,19 @@ def _encode(message: grib.Message, lat: np.ndarray, lon: np.ndarray, values: np.
         "latitudeOfLastGridPointInDegrees": float(lat[-1]),
         "longitudeOfFirstGridPointInDegrees": float(lon[0] % 360),
         "longitudeOfLastGridPointInDegrees": float(lon[-1] % 360),
+        "iDirectionIncrementInDegrees": float(lon[1] - lon[0]),
+        "jDirectionIncrementInDegrees": float(lat[1] - lat[0]),
         "bitmapPresent": 0,
         "packingType": "grid_simple",
         "decimalScaleFactor": 0,
         "bitsPerValue": BITS,
     }
-    original = eccodes.codes_new_from_message(message.content)
+    original = eccodes.codes_new_from_message(message)
     handle = eccodes.codes_clone(original, headers_only=True)
     try:
         for key, value in keys.items():
             eccodes.codes_set(handle, key, value)
-        eccodes.codes_set_values(handle, (values.astype(float).ravel() - message.field.offset) / message.field.scale)
+        eccodes.codes_set_values(handle, values.astype(float).ravel())
         return eccodes.codes_get_message(handle)
     finally:
         eccodes.codes_release(handle)

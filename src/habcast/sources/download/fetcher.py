@@ -16,8 +16,9 @@ from rich.progress import track
 
 from habcast.errors import HabcastError
 from habcast.files import PARTIAL, atomic, read_json, write_json
-from habcast.sources.download.client import Absent, Client, Outage
-from habcast.sources.download.jobs import Job, Journal
+from habcast.sources.download.client import Client
+from habcast.sources.download.failures import Absent, Incomplete, Outage, Spent
+from habcast.sources.download.jobs import HELD, Job, Journal
 from habcast.workspace import Workspace
 
 
@@ -26,6 +27,7 @@ class Fetcher:
         self.client, self.journal, self.scratch = client, journal, scratch
         self.fetched: set[str] = set()
         self.failed: dict[str, str] = {}
+        self._tried: set[str] = set()
         self._failures_in_a_row: Counter[str] = Counter()
         # Files that failed before go last, so that a few which always fail cannot make a service look down.
         self._suspects_file = scratch.with_name("fetch-failures.json")
@@ -34,11 +36,17 @@ class Fetcher:
     def holds(self, job: Job) -> bool:
         return (self.journal.data / job.path).exists()
 
-    def run(self, jobs: Sequence[Job], title: str, connections: int = 1) -> None:
-        wanted = sorted(filter(self.journal.lacks, jobs), key=lambda job: job.path in self._suspects)
-        if not wanted:
+    def wanted(self, jobs: Sequence[Job]) -> list[Job]:
+        """Those still to be tried, in the order in which they will be."""
+        lacking = [job for job in jobs if job.path not in self._tried and self.journal.lacks(job)]
+        return sorted(lacking, key=lambda job: job.path in self._suspects)
+
+    def run(self, jobs: Sequence[Job], title: str = "", connections: int = 1) -> None:
+        """Without a title, no progress is shown."""
+        if not (wanted := self.wanted(jobs)):
             return
-        console = Console(stderr=True)
+        self._tried.update(job.path for job in wanted)
+        console = Console(stderr=True, quiet=not title)
         to_log = not console.is_terminal
         with ThreadPoolExecutor(connections) as pool:
             try:
@@ -55,6 +63,7 @@ class Fetcher:
 
     def _fetch(self, job: Job) -> None:
         """A gap needs every archive to say that it lacks the file."""
+        job = job.keeping(self.journal.variables(job))
         gap, outage = "no archive in params.yaml covers this time", ""
         for endpoint in job.endpoints:
             host = urlsplit(endpoint.url).hostname
@@ -63,8 +72,15 @@ class Fetcher:
                 continue
             with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
                 checked = Path(folder) / Path(job.path).name
+                if job.revised and self.holds(job):
+                    shutil.copyfile(self.journal.data / job.path, checked.with_name(HELD))
                 try:
                     lacking = job.get(self.client, endpoint, checked)
+                except Spent as error:
+                    outage = str(error)
+                    break
+                except Incomplete as error:
+                    lacking, self.failed[job.path] = "", f"{host}: {error}"
                 except Outage as error:
                     self._failures_in_a_row[endpoint.url] += 1
                     self._suspects.add(job.path)
@@ -77,7 +93,7 @@ class Fetcher:
                 self._failures_in_a_row[endpoint.url] = 0
                 with atomic(self.journal.data / job.path) as path:
                     shutil.copyfile(checked, path)
-            self.journal.record(job, stored=True, gap=lacking)
+            self.journal.record(job, stored=True, gap=lacking, complete=job.path not in self.failed)
             self.fetched.add(job.path)
             return
         if outage:
@@ -95,7 +111,7 @@ def open_fetcher(workspace: Workspace, journal: Journal) -> Iterator[Fetcher]:
         lock = FileLock(workspace.cache / "fetch.lock").acquire(timeout=0)
     except Timeout:
         raise HabcastError("Another `habcast fetch` is running in this workspace. Wait for it to end.") from None
-    with lock, httpx.Client(timeout=settings.timeout_seconds, follow_redirects=False) as http:
+    with lock, httpx.Client() as http:
         for leftover in [scratch, *workspace.data.rglob(f"{PARTIAL}*")]:
             shutil.rmtree(leftover, ignore_errors=True)
         scratch.mkdir()

@@ -1,7 +1,8 @@
-"""GFS files: which cycles and leads, from which archive, by byte range or whole."""
+"""GFS files: which cycles and leads, from which archive, as a subset, by byte range or whole."""
 
+import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -9,20 +10,26 @@ from pathlib import Path
 from habcast.config.fetch import GfsArchive
 from habcast.config.params import Params
 from habcast.errors import HabcastError
-from habcast.sources.download.client import Absent, BadRange, Client, Page, Refused
+from habcast.sources.download import subsets
+from habcast.sources.download.client import Client
 from habcast.sources.download.cuts import BITS, cut_fields
+from habcast.sources.download.failures import Absent, BadRange, Page, Refused, unreadable
 from habcast.sources.download.inventory import byte_ranges
-from habcast.sources.download.jobs import Area, Cost, Job, unreadable
-from habcast.sources.download.periods import DAY, HOUR, Period, windows
+from habcast.sources.download.jobs import Area, Cost, Job
+from habcast.sources.download.periods import DAY, HOUR, Needs, Period, windows
+from habcast.sources.download.sieve import Sieve
 from habcast.sources.fields import grib
 from habcast.sources.fields.blocks import MARGIN
 
-CYCLE = 6 * HOUR
+CYCLE, STEP = 6 * HOUR, 3 * HOUR
 SHORT_LEADS = (3, 6)  # averages restart every 6 hours, and a local day can start between the two
 SHORT_PUBLISHED, RUN_PUBLISHED = 3.6 * HOUR, 5.6 * HOUR
 RUNS_TRIED = 4
-MAX_BYTES, MAX_INDEX_BYTES = 2_000_000_000, 5_000_000
-RANGES, FIELD_BYTES = 7, 770_000  # for estimates: the ranges of all 13 fields, and one field at 0.25°
+GFS_VARIABLES = {field.variable for field in grib.FIELDS}
+MAX_BYTES, MAX_INDEX_BYTES, MAX_SUBSET_BYTES = 2_000_000_000, 5_000_000, 200_000_000
+# For estimates: the ranges of all 13 fields, one field at 0.25°, and what comes unasked.
+RANGES, FIELD_BYTES = 7, 770_000
+FIELDS_IN_FILE, HEIGHTS_SERVED, SUBSET_HEADER_BYTES = 700, 3, 15_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +45,8 @@ class GfsFile(Job):
     def get(self, client: Client, endpoint: GfsArchive, target: Path) -> str:
         raw = target.with_name("download")
         try:
-            cuts = self._by_index(client, endpoint, raw) or client.retried(lambda: self._whole(client, endpoint, raw))
+            read = partial(self._subset if endpoint.subsets else self._read, client, endpoint, raw)
+            cuts = self._by_index(client, endpoint, raw) or client.retried(read) or {}
         except Page:
             if self.recent:
                 raise Absent("not published yet") from None
@@ -47,6 +55,16 @@ class GfsFile(Job):
             raise Absent(f"the server's file has no usable {', '.join(lacking)}")  # and ingest would refuse the rest
         target.write_bytes(b"".join(cuts.values()))
         return ""
+
+    def probe(self, client: Client, endpoint: GfsArchive, target: Path) -> str:
+        if endpoint.subsets:
+            return self.get(client, endpoint, target)
+        if replace(self, variables=self.variables[:1])._by_index(client, endpoint, target):
+            return ""
+        client.download(endpoint, self._fill(endpoint.url), target, limit=MAX_BYTES, enough=lambda first_chunk: True)
+        if b"GRIB" not in target.read_bytes():
+            raise Refused("the reply is not GRIB; check the address")
+        return f"it has no usable index for {self.time:%Y-%m-%d}, so files come whole; check index"
 
     def _by_index(self, client: Client, archive: GfsArchive, raw: Path) -> dict[str, bytes] | None:
         """None if the index is missing or stale, which shows as ranges that are not exactly our fields."""
@@ -61,8 +79,8 @@ class GfsFile(Job):
             return None
 
         def one_range(span: str) -> dict[str, bytes] | None:
-            if not client.download(archive, self._fill(archive.url), part, limit=MAX_BYTES, span=span):
-                return self._cut_whole(part)  # the server ignored the range
+            if whole := self._read(client, archive, part, span):
+                return whole  # the server ignored the range
             with raw.open("ab") as stream:
                 stream.write(part.read_bytes())
             return None
@@ -75,12 +93,18 @@ class GfsFile(Job):
                 return cuts
         return None
 
-    def _whole(self, client: Client, archive: GfsArchive, raw: Path) -> dict[str, bytes]:
-        client.download(archive, self._fill(archive.url), raw, limit=MAX_BYTES)
-        return self._cut_whole(raw)
+    def _subset(self, client: Client, archive: GfsArchive, raw: Path) -> dict[str, bytes]:
+        client.download(archive, self._fill(archive.url), raw, limit=MAX_SUBSET_BYTES)
+        return subsets.read_subset(raw, self.fields, self.area, self.time.replace(tzinfo=None), self.lead)
 
-    def _cut_whole(self, raw: Path) -> dict[str, bytes]:
+    def _read(self, client: Client, archive: GfsArchive, raw: Path, span: str = "") -> dict[str, bytes] | None:
+        """Cuts of the file, read only as far as its last wanted field. None if the server sent just `span`."""
+        sieve = Sieve(self.variables, raw.with_name("sieved"))
         try:
+            if client.download(archive, self._fill(archive.url), raw, limit=MAX_BYTES, span=span, enough=sieve):
+                return None
+            if not sieve.awaited:
+                os.truncate(raw, sieve.length)
             cuts = self._cut(raw)
         except HabcastError as error:
             raise unreadable(error, raw) from None
@@ -94,40 +118,54 @@ class GfsFile(Job):
 
     def _fill(self, template: str) -> str:
         yyyy, mm, dd, hh = f"{self.time:%Y %m %d %H}".split()
-        return template.format(yyyy=yyyy, mm=mm, dd=dd, hh=hh, fff=f"{self.lead:03}")
+        variables = "&".join(f"var={subsets.served_name(field, self.lead)}" for field in self.fields)
+        bounds = self.area.within("0..360")._asdict()
+        return template.format(yyyy=yyyy, mm=mm, dd=dd, hh=hh, fff=f"{self.lead:03}", variables=variables, **bounds)
 
     def cost(self) -> Cost:
         archive, count = self.endpoints[0], len(self.fields)
         assert isinstance(archive, GfsArchive)
         south, north, west, east = (edge / archive.degrees for edge in self.area)
         points = (north - south + 1 + 2 * int(MARGIN)) * (east - west + 1 + 2 * int(MARGIN))
-        stored, field_bytes = count * (200 + points * BITS / 8), FIELD_BYTES * (0.25 / archive.degrees) ** 2
+        stored = count * (200 + points * BITS / 8)
+        grib_archives = [one for one in self.endpoints if isinstance(one, GfsArchive) and not one.subsets]
+        field_bytes = FIELD_BYTES * (0.25 / grib_archives[0].degrees) ** 2 if grib_archives else 0
+        whole = FIELDS_IN_FILE * field_bytes
+        if archive.subsets:
+            served = SUBSET_HEADER_BYTES + sum(HEIGHTS_SERVED if one.height else 1 for one in self.fields) * points * 4
+            return Cost(1, served, stored, max(served, whole))
         if archive.index:
-            return Cost(1 + min(count, RANGES), count * field_bytes, stored)
-        return Cost(1, 700 * field_bytes, stored)
+            return Cost(1 + min(count, RANGES), count * field_bytes, stored, whole)
+        return Cost(1, whole, stored, whole)
 
 
-def plan(params: Params, period: Period) -> list[Job]:
+def plan(params: Params, period: Period, needs: Needs) -> list[Job]:
     """The first six hours of every cycle, which together are the record of the weather."""
+    if GFS_VARIABLES.isdisjoint(needs.inputs):
+        return []
     cycles = [cycle for cycle in period.windows(CYCLE) if cycle + SHORT_PUBLISHED <= period.as_of]
-    return [job for cycle in cycles for job in _jobs(params, period, cycle, SHORT_LEADS, f"{cycle:%Y}")]
+    return [job for cycle in cycles for job in _jobs(params, period, needs, cycle, SHORT_LEADS, f"{cycle:%Y}")]
 
 
-def forecast_runs(params: Params, period: Period) -> list[list[Job]]:
-    """The later leads of the runs that an issue day could have had, newest first."""
+def forecast_runs(params: Params, period: Period, needs: Needs) -> list[list[Job]]:
+    """The later leads of the runs that an issue day could have had, newest first, as far as they are needed."""
     if not period.issue:
         return []
     newest = period.as_of - RUN_PUBLISHED
     runs = []
     for cycle in reversed(windows(newest - DAY, newest, CYCLE)[-RUNS_TRIED:]):
-        leads = tuple(3 * step for step in range(3, len(windows(cycle, period.horizon, 3 * HOUR)) + 1))
-        runs.append(_jobs(params, period, cycle, leads, f"forecast/{cycle:%Y%m%d%H}"))
+        steps = windows(cycle + CYCLE, period.horizon, STEP)
+        leads = tuple((step + STEP - cycle) // HOUR for step in steps if GFS_VARIABLES & set(needs.at(step, period)))
+        runs.append(_jobs(params, period, needs, cycle, leads, f"forecast/{cycle:%Y%m%d%H}"))
     return [run for run in runs if run and run[-1].endpoints]
 
 
-def _jobs(params: Params, period: Period, cycle: datetime, leads: tuple[int, ...], folder: str) -> list[Job]:
+def _jobs(
+    params: Params, period: Period, needs: Needs, cycle: datetime, leads: tuple[int, ...], folder: str
+) -> list[Job]:
     assert params.fetch.gfs
-    variables = tuple(field.variable for field in grib.FIELDS if field.variable in params.inputs)
+    # Every file has all the study's fields, because ingest refuses one that has fewer than its neighbours.
+    variables = tuple(field.variable for field in grib.FIELDS if field.variable in {*params.inputs, *needs.inputs})
     kind, area = "short" if leads == SHORT_LEADS else "long", Area.of(params)
     archives = [
         one for one in params.fetch.gfs.archives if one.leads in ("all", kind) and one.covers(cycle, period.now)
@@ -143,5 +181,4 @@ def _jobs(params: Params, period: Period, cycle: datetime, leads: tuple[int, ...
             recent=period.now - cycle < DAY,
         )
         for lead in leads
-        if variables
     ]

@@ -3,24 +3,24 @@
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ValidationError
 
-from habcast.config.fetch import Endpoint
+from habcast.config.fetch import Endpoint, Longitudes
 from habcast.config.params import Params
-from habcast.errors import HabcastError
 from habcast.files import fingerprint
-from habcast.sources.download.client import Client, Outage
+from habcast.sources.download.client import Client
 
 # Archives lag, and bulletins are registered late. Until then, what a service lacks may still come.
 SETTLING = timedelta(days=14)
 JOURNAL = ".fetched.jsonl"
+HELD = "held"  # beside the target of a revised job, a copy of the file that it will replace
 
 
 class Area(NamedTuple):
@@ -41,6 +41,12 @@ class Area(NamedTuple):
         across = (inner.west - self.west) % 360 + inner.east - inner.west <= self.east - self.west
         return across and self.south <= inner.south and inner.north <= self.north
 
+    def within(self, longitudes: Longitudes) -> "Area":
+        """The same area, with its western edge in a server's convention."""
+        lowest = -180 if longitudes == "-180..180" else 0
+        west = (self.west - lowest) % 360 + lowest
+        return self._replace(west=west, east=west + self.east - self.west)
+
     @property
     def square_degrees(self) -> float:
         return (self.north - self.south) * (self.east - self.west)
@@ -50,6 +56,7 @@ class Cost(NamedTuple):
     requests: int
     downloaded: float  # bytes
     stored: float
+    worst: float  # downloaded, if no archive sends part of a file
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,16 +76,22 @@ class Job(ABC):
     def cost(self) -> Cost:
         """An estimate, for the first endpoint."""
 
+    def probe(self, client: Client, endpoint: Any, target: Path) -> str:
+        """Show that the address works, with as little as can be asked of it. Returns a remark, if there is one."""
+        return self.get(client, endpoint, target)
+
+    def keeping(self, held: Collection[str]) -> Self:
+        """This job, widened so that the new file loses no variable of the one that it replaces."""
+        return replace(self, variables=tuple(dict.fromkeys([*self.variables, *held])))
+
+    @property
+    def settling(self) -> timedelta:
+        return SETTLING
+
     @property
     def question(self) -> str:
         """A gap stands only while the same fields are asked of the same addresses."""
         return fingerprint([endpoint.url for endpoint in self.endpoints], self.variables)
-
-
-def unreadable(error: HabcastError, path: Path) -> Outage:
-    """A reader's finding, without the scratch file's name or the advice meant for a user's own file."""
-    finding = str(error).replace(str(path), "").replace(path.name, "").lstrip(",: ").split(". ")[0]
-    return Outage(f"the reply is unusable: {finding}")
 
 
 class Entry(BaseModel):
@@ -107,24 +120,29 @@ class Journal:
     def lacks(self, job: Job) -> bool:
         entry, held = self.entries.get(job.path), (self.data / job.path).exists()
         if entry is None or entry.stored != held:
-            return not held
+            return not held or job.revised
         if not set(job.variables) <= set(entry.variables):
             return True
         if job.area and entry.area and not entry.area.holds(job.area):
             return True
         if entry.gap:
-            return self.retry_gaps or not entry.settled or entry.question != job.question
+            return self.retry_gaps or not entry.settled or entry.question != job.keeping(self.variables(job)).question
         return job.revised and not entry.settled
 
     def gap(self, job: Job) -> str:
         return entry.gap if (entry := self.entries.get(job.path)) else ""
 
-    def record(self, job: Job, *, stored: bool, gap: str) -> None:
+    def variables(self, job: Job) -> tuple[str, ...]:
+        """Those that the stored file was fetched with."""
+        entry = self.entries.get(job.path)
+        return entry.variables if entry and entry.stored and (self.data / job.path).exists() else ()
+
+    def record(self, job: Job, *, stored: bool, gap: str, complete: bool = True) -> None:
         entry = Entry(
             path=job.path,
             stored=stored,
             gap=gap,
-            settled=self.now > job.time + SETTLING,
+            settled=complete and self.now > job.time + job.settling,
             question=job.question,
             variables=job.variables,
             area=job.area,

@@ -1,5 +1,6 @@
 """Which days to fetch."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
@@ -39,6 +40,17 @@ class Period:
         """The starts of the UTC windows that touch any of the days."""
         spans = ((self.midnight(day), self.midnight(day + DAY)) for day in self.days)
         return sorted({start for span in spans for start in windows(*span, length, offset)})
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The inputs to fetch, and those among them that are also wanted for the days after an issue day."""
+
+    inputs: Collection[str]
+    ahead: Collection[str] = ()
+
+    def at(self, time: datetime, period: Period) -> Collection[str]:
+        return self.ahead if period.issue and time >= period.midnight(period.issue + DAY) else self.inputs
 
 
 def windows(start: datetime, end: datetime, length: timedelta, offset: timedelta = timedelta()) -> list[datetime]:

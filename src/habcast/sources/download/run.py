@@ -1,67 +1,57 @@
 """`habcast fetch`: plan the files, get them and say what happened."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from rich.filesize import decimal
-
-from habcast.config.params import Params
 from habcast.errors import HabcastError
-from habcast.sources.download import gfs, hycom, nifs
+from habcast.sources.download import details, nifs, sizes
 from habcast.sources.download.fetcher import Fetcher, open_fetcher
 from habcast.sources.download.jobs import JOURNAL, Job, Journal
-from habcast.sources.download.periods import Period
+from habcast.sources.download.periods import Needs, Period
+from habcast.sources.download.services import GFS, HYCOM, NIFS, Plan, plan
 from habcast.workspace import Workspace
 
-PLANS = {"nifs": nifs.plan, "gfs": gfs.plan, "hycom": hycom.plan}
 REASONS_SHOWN = 5
 
 
-def choose_services(params: Params, only: Sequence[str]) -> list[str]:
-    configured = [name for name in PLANS if getattr(params.fetch, name)]
-    if lacking := [name for name in only if name not in configured]:
-        raise HabcastError(f"params.yaml has no fetch.{lacking[0]} block. docs/fetch.md shows how to add one.")
-    if not configured:
-        raise HabcastError(
-            f"The {params.study.name} study has no service in the fetch block of params.yaml, so there is nothing to "
-            "download. `habcast init DIR --study korea-gfs` makes one that has; docs/fetch.md shows how to add them."
-        )
-    return [name for name in configured if not only or name in only]
-
-
-def estimate(workspace: Workspace, period: Period, services: Sequence[str], *, retry_gaps: bool = False) -> None:
+def estimate(
+    workspace: Workspace, period: Period, services: Sequence[str], needs: Needs, *, retry_gaps: bool = False
+) -> None:
     journal = Journal(workspace.data, period.now, retry_gaps=retry_gaps)
     for service in services:
-        jobs = PLANS[service](workspace.params, period)
-        if service == "gfs":
-            jobs += next(iter(gfs.forecast_runs(workspace.params, period)), [])
-        costs = [job.cost() for job in jobs if job.endpoints and journal.lacks(job)]
-        requests, downloaded, stored = (int(sum(cost[part] for cost in costs)) for part in range(3))
-        print(
-            f"{service}: {len(costs):,} of {len(jobs):,} files to fetch in about {requests:,} requests, "
-            f"{decimal(downloaded)} to download, {decimal(stored)} to store"
-        )
-    if "gfs" in services:
-        print("A GFS file without a usable index is downloaded whole, which at 0.25 degrees is 55 times as much.")
+        print(sizes.describe(service, plan(service, workspace.params, period, needs).expected, journal))
 
 
-def fetch(workspace: Workspace, period: Period, services: Sequence[str], *, retry_gaps: bool = False) -> None:
+def fetch(
+    workspace: Workspace,
+    period: Period,
+    services: Sequence[str],
+    needs: Needs,
+    *,
+    retry_gaps: bool = False,
+    consent: sizes.Consent = lambda: False,
+) -> None:
+    """`consent` is called before a large download, once its size has been printed."""
     params, problems = workspace.params, []
     with open_fetcher(workspace, Journal(workspace.data, period.now, retry_gaps=retry_gaps)) as fetcher:
         for service in services:
-            if service == "nifs" and not nifs.api_key():
+            if service == NIFS and not nifs.api_key():
                 print(f"nifs: skipped, because {nifs.KEY} is not set")
                 # Training can take its labels from workbooks, but an issue day needs the feed.
                 if period.issue or len(services) == 1:
                     problems.append(f"NIFS needs its key in the environment variable {nifs.KEY}.")
                 continue
-            jobs = PLANS[service](params, period)
-            connections = params.fetch.gfs.connections if service == "gfs" and params.fetch.gfs else 1
-            fetcher.run(jobs, service, connections)
-            if period.issue and jobs and service == "gfs":
-                jobs += _newest_complete(fetcher, gfs.forecast_runs(params, period), connections)
-            if period.issue and jobs and service == "hycom" and not hycom.forecast(params, period):
-                print("hycom: no forecast is kept for this day, so only the days up to it are fetched")
+            planned = plan(service, params, period, needs)
+            fetcher.client.allow_bytes(math.inf)
+            fetcher.client.allow_seconds(60 * params.fetch.issue_day_minutes if period.issue else math.inf)
+            if service == HYCOM and period.issue:
+                jobs = _ocean_for_issue_day(fetcher, planned, period)
+            elif sizes.agree(fetcher, service, planned.past, consent):
+                jobs = _in_order(fetcher, service, planned, period)
+            else:
+                problems.append(f"The large download from {service} was not made. To agree to it, add --yes.")
+                continue
             _summarise(service, jobs, fetcher)
     if fetcher.failed:
         problems.append(
@@ -70,6 +60,39 @@ def fetch(workspace: Workspace, period: Period, services: Sequence[str], *, retr
         )
     if problems:
         raise HabcastError("\n".join(problems))
+
+
+def _in_order(fetcher: Fetcher, service: str, planned: Plan, period: Period) -> list[Job]:
+    """Fetch the plan. Returns the jobs to report on."""
+    gfs = fetcher.client.settings.gfs
+    connections = gfs.connections if service == GFS and gfs else 1
+    fetcher.run(planned.past, service, connections)
+    if service == NIFS:
+        details.share_details(fetcher.journal.data / nifs.FOLDER)
+    if service == GFS and period.issue and planned.past:
+        return planned.past + _newest_complete(fetcher, planned.forecasts, connections)
+    return planned.past
+
+
+def _ocean_for_issue_day(fetcher: Fetcher, planned: Plan, period: Period) -> list[Job]:
+    """Requests are slow, so the forecast goes first, none goes past the end of the run, and no day comes twice."""
+    tried: list[Job] = []
+    ended: set[str] = set()
+    for job in next(iter(planned.forecasts), []):
+        if not ended.issuperset(job.variables):
+            fetcher.run([job], f"hycom forecast {job.time:%Y-%m-%d}")
+            tried.append(job)
+            if not fetcher.holds(job) and job.path not in fetcher.failed and job.time > period.now:
+                ended.update(job.variables)
+    if planned.past and not planned.forecasts:
+        print("hycom: no forecast is kept for this day, so only the days up to it are fetched")
+    elif ended:
+        print("hycom: the newest run ends before the last day of the forecast")
+    whole = [job for job in tried if fetcher.holds(job) and not fetcher.journal.gap(job)]
+    fed = {(job.time, name) for job in whole for name in job.variables}
+    past = [job for job in reversed(planned.past) if not all((job.time, name) in fed for name in job.variables)]
+    fetcher.run(past, HYCOM)
+    return past + tried
 
 
 def _newest_complete(fetcher: Fetcher, runs: Sequence[list[Job]], connections: int) -> list[Job]:
