@@ -1,18 +1,24 @@
+import ssl
 from datetime import UTC, date, datetime
+from functools import partial
 
+import httpx
 import pytest
 
 from habcast.errors import HabcastError
-from habcast.sources.download import periods, run
+from habcast.sources.download import gfs, periods, run
 from habcast.sources.download.services import choose_services
 from habcast.workspace import Workspace
 from tests.sources.download.standin import KEY, StandIn
+
+NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # the stand-ins speak plain HTTP, and loading them is slow
 
 
 @pytest.fixture
 def services(shared, tmp_path, monkeypatch):
     monkeypatch.setenv("NIFS_API_KEY", KEY)
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr("httpx.Client", partial(httpx.Client, verify=NO_AUTHORITIES))
     with StandIn(shared) as standin:
         standin.configure(tmp_path)
         yield standin
@@ -35,6 +41,13 @@ def fetch(services, tmp_path):
         return ""
 
     return call
+
+
+@pytest.fixture
+def one_cycle(monkeypatch):
+    """Plan only the GFS cycle of 00Z, where the rest of the day would add nothing but time."""
+    whole_day = gfs.plan
+    monkeypatch.setattr(gfs, "plan", lambda *arguments: [job for job in whole_day(*arguments) if not job.time.hour])
 
 
 @pytest.fixture

@@ -13,7 +13,9 @@ import sys
 import threading
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from io import StringIO
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -27,6 +29,7 @@ from tests.sources.download.replies import Refusal
 KEY = "s3cret+key/of=the&test"
 SHORT_STUDY = ("--from", "2019-08-28", "--to", "2019-09-08")
 GFS_NAME = re.compile(r"(?:gfs\.|_4_)(\d{8})[/_](\d\d).*[f_](\d{3})(?:\.gri?b2)?(\.idx|\.inv)?$")
+HERE = "http://127.0.0.1:PORT/"
 LAST_NCEI_INDEX = "20140630"  # as other clients report
 
 
@@ -36,6 +39,21 @@ def endpoints(block):
     elif isinstance(block, dict | list):
         for child in block.values() if isinstance(block, dict) else block:
             yield from endpoints(child)
+
+
+@cache
+def params_text(held, study, years, settings):
+    """Cached, since YAML takes longer than most tests do."""
+    yaml, text = YAML(typ="safe"), (PACKAGE / f"studies/{study}.yaml").read_text(encoding="utf-8")
+    block = yaml.load(re.sub(r"https?://", HERE, text))["fetch"]
+    for endpoint in endpoints(block):
+        endpoint["requests_per_minute"] = 10**6
+    params = yaml.load(held or text)
+    params["study"]["years"] = list(years)
+    params["quality"] = params.get("quality", {}) | {"max_missing_share": 0.95}  # a short study is part of a season
+    params["fetch"] = block | {"backoff_seconds": 0, "throttle_seconds": 0, "attempts": 2} | json.loads(settings)
+    round_trip().dump(params, written := StringIO())
+    return written.getvalue()
 
 
 class StandIn(ThreadingHTTPServer):
@@ -64,16 +82,11 @@ class StandIn(ThreadingHTTPServer):
 
     def configure(self, root, *, years=None, study="korea-gfs", **fetch):
         """Point every address of a bundled study here, as /HOST/PATH, and take the waits out."""
-        yaml, path = YAML(typ="safe"), Path(root) / "params.yaml"
-        text = (PACKAGE / f"studies/{study}.yaml").read_text(encoding="utf-8")
-        block = yaml.load(re.sub(r"https?://", f"http://127.0.0.1:{self.server_port}/", text))["fetch"]
-        for endpoint in endpoints(block):
-            endpoint["requests_per_minute"] = 10**6
-        params = yaml.load(path if path.exists() else text)
-        params["study"]["years"] = self.years = list(years or self.years)
-        params["quality"] = params.get("quality", {}) | {"max_missing_share": 0.95}  # a short study is part of a season
-        params["fetch"] = block | {"backoff_seconds": 0, "throttle_seconds": 0, "attempts": 2} | fetch
-        round_trip().dump(params, path)
+        path, self.years = Path(root) / "params.yaml", list(years or self.years)
+        here = f"http://127.0.0.1:{self.server_port}/"
+        held = path.read_text(encoding="utf-8").replace(here, HERE) if path.exists() else ""
+        text = params_text(held, study, tuple(self.years), json.dumps(fetch).replace(here, HERE))
+        path.write_text(text.replace(HERE, here), encoding="utf-8")
 
     def start_fetch(self, root, *arguments):
         command = [sys.executable, "-c", "from habcast.cli import main; main()", "fetch", *arguments]

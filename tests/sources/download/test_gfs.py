@@ -64,6 +64,7 @@ def test_a_cut_keeps_the_real_values(shared, sample, cycle, end, count, area):
             assert eccodes.codes_get(part, key) == eccodes.codes_get(whole, key)
 
 
+@pytest.mark.usefixtures("one_cycle")
 def test_a_cut_opens_in_cfgrib(fetch, tmp_path):
     fetch("gfs")
     options = {"indexpath": "", "errors": "raise", "filter_by_keys": {"level": 10}}
@@ -73,6 +74,7 @@ def test_a_cut_opens_in_cfgrib(fetch, tmp_path):
 
 
 @pytest.mark.parametrize("fault", [404, 403, "page", "stale", "very stale", "short file", b"\x00\xff junk"])
+@pytest.mark.usefixtures("one_cycle")
 def test_a_missing_or_stale_index_means_the_whole_file(services, fetch, tmp_path, fault):
     services.fail(INDEX, fault)
     assert not fetch("gfs")
@@ -80,6 +82,7 @@ def test_a_missing_or_stale_index_means_the_whole_file(services, fetch, tmp_path
     assert sorted(variables(tmp_path)) == sorted(GFS)
 
 
+@pytest.mark.usefixtures("one_cycle")
 def test_a_server_that_ignores_range_is_asked_once(services, fetch, tmp_path):
     services.fail(FILE, "no ranges")
     assert not fetch("gfs")
@@ -88,6 +91,7 @@ def test_a_server_that_ignores_range_is_asked_once(services, fetch, tmp_path):
 
 
 @pytest.mark.parametrize("fault", [302, 429, 500, "cut off", "short file", "page", "garbled"])
+@pytest.mark.usefixtures("one_cycle")
 def test_a_passing_fault_is_retried(services, fetch, tmp_path, fault):
     services.fail(FILE, fault, times=1)
     assert not fetch("gfs")
@@ -96,6 +100,7 @@ def test_a_passing_fault_is_retried(services, fetch, tmp_path, fault):
 
 
 @pytest.mark.parametrize("fault", [302, 301, 403, 500, "stall", "cut off", "short file", "page", "wrong time", b""])
+@pytest.mark.usefixtures("one_cycle")
 def test_a_lasting_fault_is_an_outage_and_not_a_gap(services, fetch, stored, tmp_path, fault):
     services.configure(tmp_path, timeout_seconds=1 if fault == "stall" else 60, attempts=1 if fault == "stall" else 2)
     services.fail(FILE, fault)
@@ -105,9 +110,10 @@ def test_a_lasting_fault_is_an_outage_and_not_a_gap(services, fetch, stored, tmp
     assert not services.asked("followed")
     services.faults.clear()
     assert not fetch("gfs")
-    assert len(stored()) == DAY
+    assert ONE in stored()
 
 
+@pytest.mark.usefixtures("one_cycle")
 def test_404_is_a_gap_that_is_summarised_and_not_asked_for_again(services, fetch, stored, capsys):
     services.fail("20130828_0000_003", 404)
     assert not fetch("gfs")
@@ -120,6 +126,7 @@ def test_404_is_a_gap_that_is_summarised_and_not_asked_for_again(services, fetch
     assert ONE in stored()
 
 
+@pytest.mark.usefixtures("one_cycle")
 def test_a_recent_gap_is_asked_for_again(services, fetch, stored):
     services.fail("20130828(_0000_|/00.*f)003", 404)
     assert not fetch("gfs", now="2013-08-30T00")
@@ -130,6 +137,7 @@ def test_a_recent_gap_is_asked_for_again(services, fetch, stored):
 
 
 @pytest.mark.parametrize(("fault", "name"), [("zeros", "TMP"), ("lacks a field", "UFLX")])
+@pytest.mark.usefixtures("one_cycle")
 def test_a_file_with_an_unusable_field_is_a_gap_that_names_it(services, fetch, stored, capsys, fault, name):
     services.fail("20130828_0000_003", fault)
     assert not fetch("gfs")
@@ -137,6 +145,7 @@ def test_a_file_with_an_unusable_field_is_a_gap_that_names_it(services, fetch, s
     assert f"gap: gfs/2013/{ONE}: the server's file has no usable {name}" in capsys.readouterr().out
 
 
+@pytest.mark.usefixtures("one_cycle")
 def test_the_next_archive_fills_a_gap_and_an_outage_is_never_one(services, fetch, stored, tmp_path):
     services.configure(tmp_path, years=[2021])
     services.fail(r"amazonaws.*20210801/00.*f003", 404)

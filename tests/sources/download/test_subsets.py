@@ -6,7 +6,9 @@ import eccodes
 import numpy as np
 import pytest
 import xarray as xr
+from typer.testing import CliRunner
 
+from habcast.cli import app
 from habcast.sources.download.sieve import Sieve
 from habcast.sources.fields import grib, read_fields
 from habcast.variables import GFS
@@ -37,6 +39,7 @@ def test_a_subset_reads_as_the_whole_file_does(services, fetch, stored, shared, 
 
 
 @pytest.mark.parametrize("fault", ["wrong time", "wrong place", "short file", "page", b"CDF\1junk", b"\x89HDF"])
+@pytest.mark.usefixtures("one_cycle")
 def test_a_wrong_subset_is_never_stored(services, fetch, stored, fault):
     services.fail(ASK, fault)
     services.fail("ncei", 404)
@@ -45,6 +48,7 @@ def test_a_wrong_subset_is_never_stored(services, fetch, stored, fault):
 
 
 @pytest.mark.parametrize("fault", [404, 500, "lacks a field", "zeros"])
+@pytest.mark.usefixtures("one_cycle")
 def test_ncei_fills_in_for_the_subset_service(services, fetch, stored, fault):
     services.fail(ASK, fault)
     assert not fetch("gfs")
@@ -52,6 +56,7 @@ def test_ncei_fills_in_for_the_subset_service(services, fetch, stored, fault):
     assert [span for _, span in services.asked(r"ncei.*\.grb2")] == [None]
 
 
+@pytest.mark.usefixtures("one_cycle")
 def test_a_whole_file_is_read_only_to_its_last_wanted_field(services, fetch, shared, tmp_path):
     content = replies.gfs_file(shared, datetime(2019, 8, 28), 3)[0]
     services.fail(ASK, 404)
@@ -71,14 +76,19 @@ def test_the_sieve_stops_at_the_end_of_a_real_message(shared, tmp_path, chunk):
     assert read < sieve.length + chunk
 
 
-def test_a_large_download_is_measured_and_waits_for_consent(services, fetch, stored, shared, tmp_path, capsys):
-    services.configure(tmp_path, ask_above_gigabytes=0.002)
+def test_a_large_download_is_measured_and_waits_for_consent(
+    services, fetch, stored, shared, tmp_path, capsys, monkeypatch
+):
+    services.configure(tmp_path, ask_above_gigabytes=0.001)
     services.fail("ucar", 404)
     assert "add --yes" in fetch("gfs", "hycom")
     size = float(capsys.readouterr().out.split("gfs: 9 more files would download about ")[1].split(" MB")[0])
     assert 0.8 < size * 1e6 / (9 * len(replies.gfs_file(shared, datetime(2019, 8, 28), 3)[0])) < 1.05
     assert [name[:3] for name in stored()] == ["gfs", *["hyc"] * 4]
-    services.fetch(tmp_path, "--only", "gfs", "--from", "2019-08-28", "--to", "2019-08-28", "--yes")
+    monkeypatch.chdir(tmp_path)
+    command = ["fetch", "--only", "gfs", "--from", "2019-08-28", "--to", "2019-08-28"]
+    assert "add --yes" in str(CliRunner().invoke(app, command, input="y\n").exception)  # a pipe cannot agree
+    assert CliRunner().invoke(app, [*command, "--yes"]).exit_code == 0
     assert len(stored()) == 14
 
 
