@@ -164,7 +164,7 @@ def _jobs(
     params: Params, period: Period, needs: Needs, cycle: datetime, leads: tuple[int, ...], folder: str
 ) -> list[Job]:
     assert params.fetch.gfs
-    # Every file has all the study's fields, because ingest refuses one that has fewer than its neighbours.
+    # Every file has all the study's fields, because ingest takes one with fewer than its neighbours for faulty.
     variables = tuple(field.variable for field in grib.FIELDS if field.variable in {*params.inputs, *needs.inputs})
     kind, area = "short" if leads == SHORT_LEADS else "long", Area.of(params)
     archives = [
