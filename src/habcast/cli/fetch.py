@@ -64,13 +64,16 @@ def fetch(
 
 
 def issue_day_needs(workspace: "Workspace") -> "Needs":
-    """The inputs that a forecast reads, and those among them that it reads for the days ahead."""
+    """The inputs that the champions use, and those among them that they read for the days ahead."""
+    from habcast.daily.champions import Champion, load_champions
     from habcast.sources.download.periods import Needs
 
-    params = workspace.params
-    if params.recipe == "paper":
-        return Needs(params.inputs, params.inputs)
-    return Needs(params.forecast.inputs, params.forecast.ahead)
+    champions = list(load_champions(workspace).values())
+    models = [champion.model.about for champion in champions if isinstance(champion, Champion)]
+    if len(models) < len(champions):  # what a model that is yet to be trained will use is not known
+        return Needs(workspace.params.inputs, workspace.params.inputs)
+    uses = {name for about in models for name in about.uses}
+    return Needs(sorted(uses), sorted(uses & {name for about in models for name in about.design.ahead}))
 
 
 def _user_agrees() -> bool:

@@ -21,7 +21,7 @@ def inspect(
         found = describe.describe(file)
         text = json.dumps(found.as_dict(), indent=1, default=str) if as_json else found.as_text()
     else:
-        values = gridded.values_at(file, at)
+        values = gridded.values_at(file, at, describe.setting_of(file))
         if not values:
             typer.echo(f"{file}: {report.NOTHING}", err=True)
         text = json.dumps(values, indent=1) if as_json else report.columns(values)

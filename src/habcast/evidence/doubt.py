@@ -71,12 +71,16 @@ def assess(records: pd.DataFrame, covered: Sequence[Stretch], rules: Rules, box:
         return Assessment(lag, doubts)
 
     silent = (age > rules.max_report_age_days) & ~stale
-    called_off = np.isin(days, _days_of(records, records.finding == Finding.CALLED_OFF))
+    unsurveyed = records[records.finding == Finding.CALLED_OFF]
+    # Beside reports of blooms, named waters without a survey put only their own surroundings in doubt.
+    called_off = np.isin(days, day_numbers(unsurveyed.date)) & (age > 0)
+    called_off |= np.isin(days, _days_of(unsurveyed, unsurveyed.placement == Placement.UNPLACED))
+    passed_over = _near(unsurveyed[unsurveyed.placement.isin(PLACED)], rules.region, box, days, SAMPLE_REACH_KM, 1)
     explained = called_off | np.isin(days, _days_of(lost, nowhere))
     surveys = surveys[surveys.placement == Placement.GIVEN] if stale.any() else surveys[:0]
     surveyed = _near(surveys, rules.region, box, days, SAMPLE_REACH_KM, rules.max_report_age_days + 1)
     last_bloom = _latest(_days_of(records, rules.is_bloom(records)), days)
-    doubts[Doubt.CALLED_OFF] = Extent(called_off[:, None, None], days)
+    doubts[Doubt.CALLED_OFF] = Extent(called_off[:, None, None] | passed_over, days)
     doubts[Doubt.STALE] = Extent(stale[:, None, None] & ~surveyed, last_covered)
     doubts[Doubt.SILENCE] = Extent((silent & ~explained)[:, None, None], last_bloom)
     return Assessment(lag, doubts)

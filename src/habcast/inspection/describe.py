@@ -13,14 +13,14 @@ from habcast.workspace import Workspace
 
 
 def describe(path: Path) -> Report:
-    setting = _setting(path)
+    setting = setting_of(path)
     report = (describe_fields if is_gridded(path) else describe_table)(path, setting)
     if setting.source:
         report.facts["source"], report.block = f"{setting.name} in params.yaml", {}
     return report
 
 
-def _setting(path: Path) -> Setting:
+def setting_of(path: Path) -> Setting:
     """A file that the current workspace ingests is read with its source's settings; any other with none."""
     with suppress(NoWorkspace):
         workspace = Workspace.open()

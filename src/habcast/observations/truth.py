@@ -69,8 +69,11 @@ def truth(params: Params, observations: Observations, box: Box, days: pd.Datetim
         complete = np.where(
             by_names, *(heard(records, feeds, rules, numbers) for feeds in (view.covered, with_positions))
         )
-        doubted = days.isin(records.date[lost | (records.finding == Finding.CALLED_OFF)])
+        called_off = records.finding == Finding.CALLED_OFF
+        doubted = days.isin(records.date[lost | (called_off & (records.placement == Placement.UNPLACED))])
+        doubted |= days.isin(records.date[called_off]) & ~days.isin(records.date[is_bloom])
         doubted |= days.isin(records.date[is_bloom & (records.placement == Placement.NAMED)]) & ~by_names
         observed = (observed | complete[:, None, None]) & ~doubted[:, None, None]
+        observed &= (highest(called_off, called_off) == 0) | (bloom > 0)
     observed[~params.study.calendar.in_season(days)] = False
     return Truth(bloom, credence, value, observed)

@@ -12,7 +12,8 @@ from ruamel.yaml import YAMLError
 from habcast.config.params import FORMAT, parse_params
 from habcast.errors import HabcastError
 from habcast.files import atomic
-from habcast.setup.create import round_trip
+from habcast.setup.create import STUDIES, round_trip
+from habcast.sources.download.upgrade import upgrade_fetch
 from habcast.workspace import TEMPLATE
 
 BACKUP = ".before-upgrade"
@@ -27,7 +28,7 @@ def upgrade(root: Path) -> list[str]:
     if written == FORMAT:
         return ["The workspace is up to date."]
     params.insert(0, "format", FORMAT)
-    notes = [*_season_notes(parse_params(params, root / "params.yaml").study.calendar.in_order)]
+    notes = _season_notes(parse_params(params, root / "params.yaml").study.calendar.in_order) + _renew_fetch(params)
     _renew_stages(pipeline)
     for name, document in (("dvc.yaml", pipeline), ("params.yaml", params)):
         if not (backup := root / f"{name}{BACKUP}").exists():
@@ -61,6 +62,23 @@ def _renew_stages(pipeline: Any) -> None:
         elif not str(stage.get("do", stage).get("cmd")).count("habcast stage"):
             raise HabcastError(f"dvc.yaml has a stage {name!r} of your own, and habcast needs that name. Rename yours.")
     pipeline["stages"] = ours
+
+
+def _renew_fetch(params: Any) -> list[str]:
+    """A bundled study that had no addresses gets today's, for the sources that it still has."""
+    bundled = STUDIES / f"{params['study']['name']}.yaml"
+    if "fetch" in params or not bundled.exists():
+        return upgrade_fetch(params.get("fetch"))
+    study = _load(bundled)
+    feeds = study.get("fetch", {}).get("feeds", {})
+    if (
+        not feeds
+        or study["grid"] != params["grid"]
+        or any(params["sources"].get(n) != study["sources"][n] for n in feeds)
+    ):
+        return []
+    params["fetch"] = study["fetch"]
+    return [f"`habcast fetch` can now update {', '.join(feeds)}. Try the addresses with `habcast fetch --check`."]
 
 
 def _season_notes(months: list[int]) -> list[str]:

@@ -83,7 +83,7 @@ def ingest_source(
         from habcast.sources.fields import ingest_fields
 
         executor = hire(sum(path.stat().st_size for path in paths))
-        ingest_fields(workspace, name, paths, folder / name, period=period, executor=executor)
+        receipt["unreadable"] = ingest_fields(workspace, name, paths, folder / name, period=period, executor=executor)
         return receipt
     if kind == "places":
         table = _places(workspace, name, paths, receipt)

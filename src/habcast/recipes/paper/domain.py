@@ -19,11 +19,12 @@ SAME_DAY = (0,)  # its only lead
 
 def export_best(workspace: Workspace, executor: Executor, best: Best) -> None:
     params, cube = workspace.params, xr.load_dataset(workspace.cube(best.domain))
+    inputs = tuple(params.inputs)
     about = describe(
         workspace,
         best.domain,
         cube,
-        Design(params.grid.region, params.labels.level if params.rules.sampled else None, tuple(params.inputs), ()),
+        Design(params.grid.region, params.labels.level if params.rules.sampled else None, inputs, ahead=inputs),
         rules=params.rules,
         uses=params.inputs,
         key=best.record["key"],

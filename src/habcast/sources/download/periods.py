@@ -73,7 +73,8 @@ def seasons(study: Study, first: date | None, last: date | None, now: datetime |
             "or give --from YYYY-MM-DD, or --date for an issue day."
         )
     span = days_between(date(FIRST_YEAR, 1, 1), today + DAYS_BEFORE_SEASON * DAY)
-    season = [day for day in span if day.month in study.months and (not study.years or day.year in study.years)]
+    years = study.years or range(FIRST_YEAR, today.year + 2)
+    season = set(study.calendar.days(years).date).intersection(span)
     padded = {day + step * DAY for day in season for step in range(-DAYS_BEFORE_SEASON, LEAD_DAYS + 1)}
     days = sorted(day for day in padded if (first or day) <= day <= min(last or today, today))
     if not days:
