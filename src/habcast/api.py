@@ -62,7 +62,7 @@ class OpenWorkspace:
         observations, losses = gather_records(self._workspace)
         if losses.unreadable:
             raise HabcastError("\n".join(losses.unreadable.values()))
-        records = (observations.as_of(_day(as_of)) if as_of else observations).records
+        records = (observations.as_of(_day(as_of)) if as_of else observations).records.to_frame()
         return records.assign(bloom=self.params.rules.is_bloom(records))
 
     def cube(self, domain: str) -> xr.Dataset:

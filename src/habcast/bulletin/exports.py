@@ -13,12 +13,11 @@ from habcast.bulletin.scale import Band
 from habcast.daily.archive import FORMAT, REAL_TIME, REPLAY, TRAINING
 from habcast.daily.outlook import NOBODY, DomainOutlook, Outlook
 from habcast.daily.sites import NOT_COVERED, OK, Site
-from habcast.evidence.merging import SAME_RECORD
 from habcast.files import fingerprint
 from habcast.grid.cubes import cell_centres
 from habcast.observations.truth import reported
 from habcast.serving.forecast import Status
-from habcast.serving.inputs import input_days
+from habcast.serving.inputs import input_days, reports_of
 from habcast.targets import LEADS
 
 KNOWN_DAYS = 15  # of reports kept with a forecast: all that persistence may look at
@@ -57,9 +56,7 @@ def _domain(outlook: Outlook, part: DomainOutlook) -> dict[str, Any]:
         about, observations = part.champion.model.about, outlook.morning.observations
         days = {name: input_days(about.design, name, pd.DatetimeIndex([outlook.day])) for name in about.uses}
         inputs = {name: observations.inputs.values(name, about.box, days[name]) for name in about.uses}
-        inputs["sightings"] = pd.util.hash_pandas_object(
-            observations.evidence[[*SAME_RECORD, "value"]], index=False
-        ).to_numpy()
+        inputs["sightings"] = np.stack(list(vars(reports_of(observations.evidence, about.rules)).values()))
         facts["input_hashes"] = {name: fingerprint(values.tobytes().hex()) for name, values in inputs.items()}
         facts |= {"model": about.name, "version": about.version, "trained_through": about.last_day, **about.lineage}
     return facts

@@ -55,7 +55,7 @@ def issue_forecasts(
 def publish(workspace: Workspace, outlook: Outlook, given: SiteList) -> Issued:
     problems, files = (
         list_problems(outlook),
-        map(workspace.root.joinpath, outlook.morning.observations.records.file.unique()),
+        map(workspace.root.joinpath, set(outlook.morning.observations.records.file)),
     )
     hashes = {workspace.label(path): file_hash(path) for path in sorted(files) if path.is_file()}
     hashes |= {"sites": file_hash(given.file)} if given.file else {}
@@ -115,7 +115,7 @@ def _records_to_blame(outlook: Outlook) -> list[str]:
     """Those that cast doubt though they were read in full. The notes list the rest."""
     if not {flag.kind for flag in outlook.flags} & {Doubt.UNPLACED, Doubt.UNREADABLE}:
         return []
-    records = outlook.morning.observations.evidence
+    records = outlook.morning.observations.evidence.to_frame()
     lost = records[outlook.params.rules.casts_doubt(records) & (records.problem == "") & (records.row > 0)]
     lost = lost[
         lost.date > outlook.day - max(champion.model.about.rules.recent_days for champion in outlook.champions) * DAY

@@ -8,7 +8,7 @@ import pandas as pd
 
 from habcast.config.params import Params
 from habcast.errors import HabcastError
-from habcast.evidence.records import Finding, Placement, as_records
+from habcast.evidence.records import Finding, Placement, Records
 from habcast.observations.checked import FUTURE
 from habcast.observations.gather import Losses, gather_readings, gather_records
 from habcast.observations.screening import describe
@@ -61,8 +61,8 @@ def _morning(workspace: Workspace, day: pd.Timestamp, observations: Observations
     known = observations.as_of(day, since=day - HISTORY)
     if losses.unreadable:  # whatever they hold could be a bloom, anywhere and today
         lost = {"date": day, "placement": Placement.UNPLACED, "finding": Finding.UNREADABLE}
-        files = as_records(pd.DataFrame({"file": list(losses.unreadable), **lost}))
-        known = replace(known, records=pd.concat([known.records, files], ignore_index=True))
+        files = Records.of(pd.DataFrame({"file": list(losses.unreadable), **lost}))
+        known = replace(known, records=known.records + files)
     return Morning(
         workspace.params,
         day,
@@ -78,9 +78,9 @@ def _set_aside(day: pd.Timestamp, observations: Observations, losses: Losses) ->
     for strays in losses.strays:
         current = strays.time.between(day - HISTORY, day) | (strays.problem == FUTURE)
         rows += [describe(stray) for _, stray in strays[current].drop_duplicates(["file", "row"]).iterrows()]
-    later = observations.records[observations.records.date > day]
-    if later.date.nunique() == 1:  # a replay has many later days, so one alone looks like a mistyped date
-        listed = later.drop_duplicates(["file", "row"])[["file", "row", "date"]].itertuples(index=False)
+    later = observations.records[observations.records.date > day.to_datetime64()]
+    if len(later) and later.date.min() == later.date.max():  # one later day alone looks like a mistyped date
+        listed = later.to_frame().drop_duplicates(["file", "row"])[["file", "row", "date"]].itertuples(index=False)
         rows += [
             f"{file}, row {row}, {when.date()}: the record is dated after the issue day." for file, row, when in listed
         ]
@@ -103,6 +103,6 @@ def _simulated_today(params: Params, observations: Observations) -> pd.Timestamp
     calendar, week, last = params.study.calendar, LEADS[-1] * DAY, observations.reported_through
     if last is None or calendar.in_season([last + week]).all():
         return last
-    records = observations.as_of(last, since=calendar.season(calendar.year_of([last])[0]).first).records
+    records = observations.as_of(last, since=calendar.season(calendar.year_of([last])[0]).first).records.to_frame()
     days = records.date[params.rules.is_bloom(records) & calendar.in_season(records.date + week)]
     return days.mode().max() if len(days) else last

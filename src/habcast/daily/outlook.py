@@ -157,6 +157,6 @@ class Outlook:
     @cached_property
     def recent(self) -> pd.DataFrame:
         """The evidence of the last `recent_days` days, with the column `bloom`."""
-        records = self.morning.observations.evidence
+        records = self.morning.observations.evidence.to_frame()
         records = records[records.date > self.day - self.params.bulletin.recent_days * DAY]
         return records.assign(bloom=self.params.rules.is_bloom(records))

@@ -46,7 +46,7 @@ def verify(workspace: Workspace) -> dict[str, Any]:
             reasons = losses.unreadable.values()
             raise HabcastError("\n".join(["Nothing was scored, as bloom records cannot be read.", *reasons]))
         scores, tallies = _score(workspace, issues, observations)
-        records, through = observations.records, observations.reported_through
+        records, through = observations.records.to_frame(), observations.reported_through
         lost = sorted(
             set(records.date[workspace.params.rules.casts_doubt(records) & ~(records.superseded & records.from_text)])
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from habcast.evidence.records import CONCLUSIVE, PLACED, Finding
+from habcast.evidence.records import CONCLUSIVE, PLACED, Finding, Records, among
 from habcast.evidence.rules import Rules
 from habcast.seasons import DAY, day_numbers
 
@@ -19,22 +19,22 @@ class Stretch(NamedTuple):
     from_text: bool = False
 
 
-def signs_of_life(records: pd.DataFrame, rules: Rules) -> pd.Series:
+def signs_of_life(records: Records, rules: Rules) -> np.ndarray:
     """The dates on which the records show that their feed was watching the whole region."""
     if rules.sampled:
-        return records.date[records.placement.isin(PLACED) & records.finding.isin(CONCLUSIVE)]
+        return records.date[among(records.placement, PLACED) & among(records.finding, CONCLUSIVE)]
     # A survey that found nothing at a position speaks for that position only.
-    local = (records.finding == Finding.CLEAR) & records.lat.notna() & ~records.from_text
+    local = (records.finding == Finding.CLEAR) & ~np.isnan(records.lat) & ~records.from_text
     return records.date[~local & (records.problem == "")]
 
 
-def running(dates: pd.Series, *, from_text: bool = False) -> list[Stretch]:
+def running(dates: np.ndarray, *, from_text: bool = False) -> list[Stretch]:
     """What a feed covers, from its signs of life.
 
     Silence within a year, or between consecutive years, is quiet water, and a year without records is a hole. The
     last date before a hole or the end may be mistyped, so it does not vouch for the silence before it.
     """
-    days = pd.DatetimeIndex(dates.unique()).sort_values()
+    days = pd.DatetimeIndex(np.unique(dates))
     stretches = []
     for run in np.split(np.arange(len(days)), np.flatnonzero(np.diff(days.year) > 1) + 1):
         if len(run) > 1:
@@ -43,9 +43,9 @@ def running(dates: pd.Series, *, from_text: bool = False) -> list[Stretch]:
     return stretches
 
 
-def exactly(dates: pd.Series) -> list[Stretch]:
+def exactly(dates: np.ndarray) -> list[Stretch]:
     """The dates themselves, with none of the silence between them."""
-    days = pd.DatetimeIndex(dates.unique()).sort_values()
+    days = pd.DatetimeIndex(np.unique(dates))
     ends = np.diff(day_numbers(days), append=np.inf) > 1
     return list(map(Stretch, days[np.roll(ends, 1)], days[ends]))
 

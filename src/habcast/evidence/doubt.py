@@ -10,10 +10,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from habcast.evidence.coverage import Stretch, covers
-from habcast.evidence.records import CONCLUSIVE, NOT_FOUND, PLACED, Finding, Placement
+from habcast.evidence.records import CONCLUSIVE, NOT_FOUND, PLACED, Finding, Placement, Records, among
 from habcast.evidence.rules import Rules
 from habcast.grid.lattice import Box, distance_km
 from habcast.seasons import day_numbers
@@ -50,7 +49,7 @@ class Assessment:
     doubts: dict[Doubt, Extent]
 
 
-def assess(records: pd.DataFrame, covered: Sequence[Stretch], rules: Rules, box: Box, days: np.ndarray) -> Assessment:
+def assess(records: Records, covered: Sequence[Stretch], rules: Rules, box: Box, days: np.ndarray) -> Assessment:
     """What the records leave in doubt on each issue day."""
     lost = records[rules.casts_doubt(records)]
     nowhere = lost.placement == Placement.UNPLACED
@@ -63,7 +62,7 @@ def assess(records: pd.DataFrame, covered: Sequence[Stretch], rules: Rules, box:
     lag = np.minimum(age, MAX_LAG)
     last_covered = _last_covered(covered, days)
     stale = days - last_covered > rules.max_report_age_days
-    surveys = records[records.placement.isin(PLACED) & records.finding.isin(CONCLUSIVE)]
+    surveys = records[among(records.placement, PLACED) & among(records.finding, CONCLUSIVE)]
     if rules.sampled:
         sampled = _near(surveys, rules.region, box, days, SAMPLE_REACH_KM, rules.recent_days)
         doubts[Doubt.STALE] = Extent(stale[:, None, None], last_covered)
@@ -75,7 +74,7 @@ def assess(records: pd.DataFrame, covered: Sequence[Stretch], rules: Rules, box:
     # Beside reports of blooms, named waters without a survey put only their own surroundings in doubt.
     called_off = np.isin(days, day_numbers(unsurveyed.date)) & (age > 0)
     called_off |= np.isin(days, _days_of(unsurveyed, unsurveyed.placement == Placement.UNPLACED))
-    passed_over = _near(unsurveyed[unsurveyed.placement.isin(PLACED)], rules.region, box, days, SAMPLE_REACH_KM, 1)
+    passed_over = _near(unsurveyed[among(unsurveyed.placement, PLACED)], rules.region, box, days, SAMPLE_REACH_KM, 1)
     explained = called_off | np.isin(days, _days_of(lost, nowhere))
     surveys = surveys[surveys.placement == Placement.GIVEN] if stale.any() else surveys[:0]
     surveyed = _near(surveys, rules.region, box, days, SAMPLE_REACH_KM, rules.max_report_age_days + 1)
@@ -86,7 +85,7 @@ def assess(records: pd.DataFrame, covered: Sequence[Stretch], rules: Rules, box:
     return Assessment(lag, doubts)
 
 
-def report_age(records: pd.DataFrame, covered: Sequence[Stretch], rules: Rules, days: np.ndarray) -> np.ndarray:
+def report_age(records: Records, covered: Sequence[Stretch], rules: Rules, days: np.ndarray) -> np.ndarray:
     """Days since the last one that was `heard`. A sampled study records its zeros, so silence misleads no model."""
     if rules.sampled:
         return np.zeros(len(days), int)
@@ -94,22 +93,22 @@ def report_age(records: pd.DataFrame, covered: Sequence[Stretch], rules: Rules, 
     return days - _latest(past[heard(records, covered, rules, past)], days)
 
 
-def heard(records: pd.DataFrame, covered: Sequence[Stretch], rules: Rules, days: np.ndarray) -> np.ndarray:
+def heard(records: Records, covered: Sequence[Stretch], rules: Rules, days: np.ndarray) -> np.ndarray:
     """In a presence-only study, the days whose reports, or whose silence, can be taken at their word."""
-    blooms = records[rules.is_bloom(records) & records.placement.isin(PLACED)]
+    blooms = records[rules.is_bloom(records) & among(records.placement, PLACED)]
     lost = rules.casts_doubt(records) & (records.placement == Placement.UNPLACED)
     failed = np.isin(days, _days_of(records, lost | (records.finding == Finding.CALLED_OFF)))
     quiet = covers(covered, days) & ~failed & ~_unanswered(records, blooms, rules, days)
     return quiet | np.isin(days, day_numbers(blooms.date))
 
 
-def _unanswered(records: pd.DataFrame, blooms: pd.DataFrame, rules: Rules, days: np.ndarray) -> np.ndarray:
+def _unanswered(records: Records, blooms: Records, rules: Rules, days: np.ndarray) -> np.ndarray:
     """The days after a strong bloom, until the next bloom, a clear survey near it, or "none" for the whole coast."""
-    bloom_day, lat, lon = day_numbers(blooms.date), blooms.lat.to_numpy(), blooms.lon.to_numpy()
-    mapped_without_count = blooms.value.isna() & (blooms.placement == Placement.GIVEN)
+    bloom_day, lat, lon = day_numbers(blooms.date), blooms.lat, blooms.lon
+    mapped_without_count = np.isnan(blooms.value) & (blooms.placement == Placement.GIVEN)
     strong = set(bloom_day[(blooms.value >= STRONG_VALUE) | mapped_without_count])
     all_clear = _days_of(records, (records.finding == Finding.CLEAR) & (records.placement == Placement.UNPLACED))
-    clear = records[records.finding.isin(NOT_FOUND) & records.placement.isin(PLACED)]
+    clear = records[among(records.finding, NOT_FOUND) & among(records.placement, PLACED)]
     clear_day = day_numbers(clear.date)
     unanswered = np.zeros(len(days), bool)
     for day, next_bloom in pairwise([*np.unique(bloom_day), days.max() + 1]):
@@ -124,22 +123,27 @@ def _unanswered(records: pd.DataFrame, blooms: pd.DataFrame, rules: Rules, days:
     return unanswered
 
 
-def _around(lost: pd.DataFrame, rules: Rules, box: Box, days: np.ndarray) -> Extent:
+def _around(lost: Records, rules: Rules, box: Box, days: np.ndarray) -> Extent:
     """Where lost records could have raised a warning: around each, or everywhere if it has no place."""
     cells = np.zeros((len(days), *box.shape), bool)
-    for undated, part in lost.groupby(lost.finding == Finding.UNDATED) if len(lost) else ():
-        lasting = max(LONG_DOUBT_DAYS, rules.recent_days) if undated else rules.recent_days
+    undated = lost.finding == Finding.UNDATED
+    for part, lasting in (
+        (lost[~undated], rules.recent_days),
+        (lost[undated], max(LONG_DOUBT_DAYS, rules.recent_days)),
+    ):
         nowhere = part.placement == Placement.UNPLACED
         cells |= (days - _latest(_days_of(part, nowhere), days) < lasting)[:, None, None]
         cells |= _near(part[~nowhere], rules.region, box, days, BLOOM_REACH_KM, lasting)
     return Extent(cells, _latest(day_numbers(lost.date), days))
 
 
-def _near(records: pd.DataFrame, region: Box, box: Box, days: np.ndarray, km: float, lasting: int) -> np.ndarray:
+def _near(records: Records, region: Box, box: Box, days: np.ndarray, km: float, lasting: int) -> np.ndarray:
     """As (day, row, column), whether a record lies within `km` and is less than `lasting` days old."""
     day = day_numbers(records.date)
     current = (day > days.min() - lasting) & (day <= days.max())
-    lat, lon, cell = _cells(records.lat.to_numpy()[current], records.lon.to_numpy()[current], region)
+    if not current.any():
+        return np.zeros((len(days), *box.shape), bool)
+    lat, lon, cell = _cells(records.lat[current], records.lon[current], region)
     visited = np.zeros((days.max() - days.min() + lasting, len(lat)), "i4")
     visited[day[current] - days.min() + lasting - 1, cell] = 1
     total = np.concatenate([np.zeros_like(visited[:1]), visited.cumsum(axis=0)])
@@ -155,8 +159,8 @@ def _cells(lat: np.ndarray, lon: np.ndarray, region: Box) -> tuple[np.ndarray, n
     return region.lats[numbers // region.columns], region.lons[numbers % region.columns], cell
 
 
-def _days_of(records: pd.DataFrame, chosen: pd.Series) -> np.ndarray:
-    return np.unique(day_numbers(records.date.to_numpy()[chosen.to_numpy()]))
+def _days_of(records: Records, chosen: np.ndarray) -> np.ndarray:
+    return np.unique(day_numbers(records.date[chosen]))
 
 
 def _latest(events: np.ndarray, days: np.ndarray) -> np.ndarray:

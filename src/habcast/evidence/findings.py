@@ -1,5 +1,7 @@
 """What a row found. Water is clear only by an explicit zero or "none", or by a plainly different taxon."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -11,15 +13,13 @@ def taxa(names: pd.Series, species: str) -> pd.Series:
     return names.map({name: identify(name, species) for name in names.unique()})
 
 
-def findings(
-    taxon: pd.Series, value: pd.Series, *, stated: pd.Series, positioned: pd.Series, level: float
-) -> pd.Series:
+def findings(taxon: Any, value: Any, *, stated: Any, positioned: Any, level: float) -> np.ndarray:
     """Each row's finding.
 
     `stated` marks the rows that say, apart from any count, that their taxon was seen. Such a row needs no count
     unless the study has a level to reach.
     """
-    counted, target = value.notna(), taxon == Taxon.TARGET
+    counted, target = ~np.isnan(value), taxon == Taxon.TARGET
     cases = {
         Finding.OTHER_TAXON: taxon == Taxon.OTHER,
         Finding.CLEAR: (value == 0) | ((taxon == Taxon.NONE) & ~counted),
@@ -28,4 +28,4 @@ def findings(
         Finding.PRESENT: target & stated & (not level),
         Finding.CALLED_OFF: (taxon == Taxon.BLANK) & ~counted & ~positioned,
     }
-    return pd.Series(np.select(list(cases.values()), list(cases), Finding.UNREADABLE), value.index, "str")
+    return np.select(list(cases.values()), list(cases), Finding.UNREADABLE)

@@ -1,11 +1,10 @@
 """Feeds add up. A report that several hold counts once, in its best version."""
 
+import numpy as np
 import pandas as pd
 
-from habcast.evidence.records import Finding, Placement
+from habcast.evidence.records import Finding, Placement, Records
 from habcast.evidence.rules import Rules
-
-SAME_RECORD = ["date", "lat", "lon", "placement", "finding", "credence"]
 
 
 def mark_superseded(records: pd.DataFrame, rules: Rules) -> pd.DataFrame:
@@ -24,7 +23,12 @@ def mark_superseded(records: pd.DataFrame, rules: Rules) -> pd.DataFrame:
     return records.assign(superseded=superseded.reindex(records.index, fill_value=False))
 
 
-def counted_once(records: pd.DataFrame) -> pd.DataFrame:
+def counted_once(records: Records) -> Records:
     """The records that bear on the region, in a fixed order. Of those that repeat each other, the highest stays."""
     records = records[~records.superseded & (records.placement != Placement.ELSEWHERE)]
-    return records.sort_values([*SAME_RECORD, "value"], na_position="first").drop_duplicates(SAME_RECORD, keep="last")
+    lat, lon, value = (np.nan_to_num(column, nan=-np.inf) for column in (records.lat, records.lon, records.value))
+    same = [records.credence, records.finding, records.placement, lon, lat, records.date]  # the last sorts first
+    order = np.lexsort([value, *same])
+    last_of_its_kind = np.ones(len(order), bool)
+    last_of_its_kind[:-1] = np.any([key[order[:-1]] != key[order[1:]] for key in same], axis=0)
+    return records[order[last_of_its_kind]]

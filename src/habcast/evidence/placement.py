@@ -1,29 +1,33 @@
 """Where a record lies. A possible bloom at a position that cannot be right is unplaced, never just elsewhere."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from habcast.evidence.records import Placement
+from habcast.evidence.records import Placement, Records
 from habcast.evidence.rules import Rules
 from habcast.grid.coast import Shore
 from habcast.grid.lattice import Box
 
+Kind = TypeVar("Kind", Records, pd.DataFrame)
 
-def place(records: pd.DataFrame, rules: Rules, shore: Shore | None) -> pd.DataFrame:
+
+def place(records: Kind, rules: Rules, shore: Shore | None) -> Kind:
     """Judge the given positions, and note the problem of those that are wrong. Without a shore, none is inland."""
-    given = (records.placement == Placement.GIVEN).to_numpy()
-    lat, lon = records.lat.to_numpy(), records.lon.to_numpy()
+    given = np.asarray(records.placement == Placement.GIVEN)
+    lat, lon = np.asarray(records.lat), np.asarray(records.lon)
     outside = given & ~rules.region.locate(lat, lon)[2]
-    suspects = np.flatnonzero(given & rules.may_be_bloom(records).to_numpy())
+    suspects = np.flatnonzero(given & rules.may_be_bloom(records))
     mistakes = _mistakes(lat[suspects], lon[suspects], rules.region, shore)
     wrong, mistakes = suspects[mistakes != ""], mistakes[mistakes != ""]
     if not outside.any() and not len(wrong):
         return records
-    placement, problem = records.placement.mask(outside, Placement.ELSEWHERE), records.problem.copy()
-    placement.iloc[wrong] = Placement.UNPLACED
-    problem.iloc[wrong] = [f"at {lat[n]:g}, {lon[n]:g} {text}" for n, text in zip(wrong, mistakes, strict=True)]
+    placement = np.where(outside, Placement.ELSEWHERE, np.asarray(records.placement, str))
+    problem = np.array(records.problem, object)
+    placement[wrong] = Placement.UNPLACED
+    problem[wrong] = [f"at {lat[n]:g}, {lon[n]:g} {text}" for n, text in zip(wrong, mistakes, strict=True)]
     return records.assign(placement=placement, problem=problem)
 
 

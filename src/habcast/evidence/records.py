@@ -1,7 +1,13 @@
 """The table of records: a row for each thing that was reported of one place on one day."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import reduce
+from operator import or_
+from typing import Any, Self, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 
@@ -55,13 +61,64 @@ DEFAULTS = {
 }
 
 
-def is_bloom(records: pd.DataFrame, level: float) -> pd.Series:
+@dataclass(frozen=True)
+class Records:
+    """The columns of RECORDS as plain arrays. A request is answered in less time than pandas takes to select rows."""
+
+    date: np.ndarray
+    lat: np.ndarray
+    lon: np.ndarray
+    placement: np.ndarray
+    finding: np.ndarray
+    value: np.ndarray
+    confidence: np.ndarray
+    credence: np.ndarray
+    from_text: np.ndarray
+    report: np.ndarray
+    superseded: np.ndarray
+    problem: np.ndarray
+    file: np.ndarray
+    row: np.ndarray
+
+    @classmethod
+    def of(cls, columns: Any) -> Self:
+        """From a table, or a mapping of columns. Those that are lacking take their defaults."""
+        size, arrays = len(columns["date"]), {}
+        for name, kind in RECORDS.items():
+            plain = object if kind == "str" else str if isinstance(kind, pd.CategoricalDtype) else kind
+            arrays[name] = np.asarray(columns[name], plain) if name in columns else np.full(size, DEFAULTS[name], plain)
+        return cls(**arrays)
+
+    def __len__(self) -> int:
+        return len(self.date)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(**{name: np.concatenate([column, vars(other)[name]]) for name, column in vars(self).items()})
+
+    def assign(self, **columns: np.ndarray) -> Self:
+        return replace(self, **columns)
+
+    def to_frame(self) -> pd.DataFrame:
+        return as_records(pd.DataFrame(vars(self)))
+
+
+AnyRecords: TypeAlias = Records | pd.DataFrame  # readers hold tables, and everything after them holds arrays
+
+
+def among(column: Any, members: Iterable[str]) -> Any:
+    return reduce(or_, (column == member for member in members))
+
+
+def is_bloom(records: AnyRecords, level: float) -> Any:
     measured = (records.finding == Finding.VALUE) & (records.value > 0) & (records.value >= level)
     return measured | (records.finding == Finding.PRESENT)
 
 
-def may_be_bloom(records: pd.DataFrame, level: float) -> pd.Series:
-    return is_bloom(records, level) | records.finding.isin(DOUBTFUL) | (records.value < 0)
+def may_be_bloom(records: AnyRecords, level: float) -> Any:
+    return is_bloom(records, level) | among(records.finding, DOUBTFUL) | (records.value < 0)
 
 
 def as_records(table: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -1,11 +1,11 @@
 """The numbers by which a study's records are judged."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from habcast.evidence.records import CONCLUSIVE, DOUBTFUL, Placement, is_bloom, may_be_bloom
+from habcast.evidence.records import CONCLUSIVE, DOUBTFUL, AnyRecords, Placement, Records, among, is_bloom, may_be_bloom
 from habcast.grid.lattice import Box
 from habcast.seasons import day_numbers
 
@@ -25,23 +25,23 @@ class Rules:
     max_report_age_days: int = 2
     low_below: float = 0.05  # the chances that doubt takes away
 
-    def is_bloom(self, records: pd.DataFrame) -> pd.Series:
+    def is_bloom(self, records: AnyRecords) -> Any:
         return is_bloom(records, self.level)
 
-    def may_be_bloom(self, records: pd.DataFrame) -> pd.Series:
+    def may_be_bloom(self, records: AnyRecords) -> Any:
         return may_be_bloom(records, self.level)
 
-    def casts_doubt(self, records: pd.DataFrame) -> pd.Series:
+    def casts_doubt(self, records: AnyRecords) -> Any:
         """The records of the region that may be blooms, and that a model cannot see."""
         unplaced = self.is_bloom(records) & (records.placement == Placement.UNPLACED)
-        return unplaced | (records.finding.isin(DOUBTFUL) & (records.placement != Placement.ELSEWHERE))
+        return unplaced | (among(records.finding, DOUBTFUL) & (records.placement != Placement.ELSEWHERE))
 
 
-def usual_recent_days(records: pd.DataFrame, rules: Rules) -> int:
+def usual_recent_days(records: Records, rules: Rules) -> int:
     """`recent_days` for a programme, from the median interval between the samples of a cell."""
     if not rules.sampled:
         return RECENT_DAYS
-    samples = records[(records.placement == Placement.GIVEN) & records.finding.isin(CONCLUSIVE)]
+    samples = records[(records.placement == Placement.GIVEN) & among(records.finding, CONCLUSIVE)]
     row, column, _ = rules.region.locate(samples.lat, samples.lon)
     visits = np.unique(np.column_stack([row, column, day_numbers(samples.date)]), axis=0)
     steps = np.diff(visits, axis=0)

@@ -22,7 +22,7 @@ NONE = re.compile(
 )
 BLANK = re.compile(r"[\W_]*|#?n/?a|nan|null|결측")
 VAGUE = re.compile(
-    r"\b(un(known|id|det|spec|conf|sure|clear)|indet|not\b|pending|other|mixed|various|same|ditto|species|red\b|bloom"
+    r"^\w+\.$|\b(un(known|id|det|spec|conf|sure|clear)|indet|not\b|pending|other|mixed|various|same|ditto|species|red\b|bloom"
     r"|harmful|toxic|hab\b|(micro)?alga|(phyto)?plankton|dino(s?\b|fl|phyc|phyt)|flagell|gymnodini(al|ac|oid)|cell)"
 )
 SHORTEST_GENUS = 4
@@ -89,5 +89,5 @@ def _alike(word: str, wanted: str) -> bool:
 
 
 def _resembles(word: str, wanted: str) -> bool:
-    cut_short = len(word) >= SHORTEST_GENUS and wanted.startswith(word)
+    cut_short = len(word) >= SHORTEST_GENUS and word in wanted
     return cut_short or wanted in word or OSA.normalized_similarity(word, wanted) >= RESEMBLANCE

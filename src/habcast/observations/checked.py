@@ -11,7 +11,7 @@ from habcast.config.tables import StationsSource
 from habcast.evidence.coverage import Stretch, exactly, running, signs_of_life
 from habcast.evidence.merging import mark_superseded
 from habcast.evidence.placement import place
-from habcast.evidence.records import Finding, as_records
+from habcast.evidence.records import Finding, Records, as_records
 from habcast.files import read_json, write_json
 from habcast.observations.readings import STATION_DAYS, Readings, station_days
 from habcast.observations.screening import Screened, screen
@@ -47,7 +47,7 @@ class Checker:
         else:
             readings = pd.read_parquet(self.ingested / f"{name}.parquet")
         if name in params.feeds:
-            readings = place(as_records(readings), params.rules, self.workspace.coast.shore)
+            readings = as_records(place(readings, params.rules, self.workspace.coast.shore))
             readings.loc[readings.date > today(params.study.timezone), "problem"] = FUTURE
         return screen(name, kind, readings, self.workspace.expectations, params.grid.region, since)
 
@@ -86,13 +86,13 @@ class Checker:
         asked = [Stretch(pd.Timestamp(a), min(pd.Timestamp(b), settled), from_text) for a, b in receipt["asked"]]
         replies = [file for file in records.file.unique() if days_asked(Path(file).name)]
         self.covered += [stretch for stretch in asked if stretch.first <= stretch.last]
-        alive = signs_of_life(records[~records.file.isin(replies)], rules)
+        alive = signs_of_life(Records.of(records[~records.file.isin(replies)]), rules)
         self.covered += exactly(alive) if rules.sampled else running(alive, from_text=from_text)
 
     def observations(self) -> Observations:
         """The bloom records that were added."""
         records = as_records(pd.concat([as_records(), *self.records]).sort_values("date", kind="stable"))
-        return Observations(mark_superseded(records, self.workspace.params.rules), self.covered)
+        return Observations(Records.of(mark_superseded(records, self.workspace.params.rules)), self.covered)
 
     def readings(self) -> Readings:
         """The weather and ocean data that were added."""
@@ -102,7 +102,7 @@ class Checker:
 
     def store(self, observations: Observations, readings: Readings) -> None:
         self.target.mkdir(parents=True, exist_ok=True)
-        observations.records.to_parquet(self.target / "records.parquet")
+        observations.records.to_frame().to_parquet(self.target / "records.parquet")
         readings.stations.to_parquet(self.target / "stations.parquet")
         write_json(self.target / "daily.json", {"fields": self.fields, "covered": observations.covered})
 
@@ -111,7 +111,7 @@ def open_records(folder: Path) -> Observations:
     """The stored observations, without their inputs."""
     stretches = read_json(folder / "daily.json")["covered"]
     covered = [Stretch(pd.Timestamp(first), pd.Timestamp(last), from_text) for first, last, from_text in stretches]
-    return Observations(as_records(pd.read_parquet(folder / "records.parquet")), covered)
+    return Observations(Records.of(pd.read_parquet(folder / "records.parquet")), covered)
 
 
 def open_readings(folder: Path, params: Params) -> Readings:

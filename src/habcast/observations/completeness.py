@@ -5,7 +5,7 @@ import pandas as pd
 
 from habcast.config.params import Params
 from habcast.errors import HabcastError
-from habcast.evidence.records import PLACED
+from habcast.evidence.records import PLACED, among
 from habcast.grid.lattice import distance_km
 from habcast.observations.readings import Readings
 from habcast.observations.view import Observations
@@ -17,16 +17,16 @@ def training_days(observations: Observations, params: Params) -> pd.DatetimeInde
     Positions read from place names count only where there are no others.
     """
     study, calendar, records = params.study, params.study.calendar, observations.records
-    inside = records.placement.isin(PLACED) & calendar.in_season(records.date)
+    inside = among(records.placement, PLACED) & calendar.in_season(records.date)
     records = records[inside & np.isin(calendar.year_of(records.date), study.years) if study.years else inside]
-    if records.empty:
+    if not len(records):
         raise HabcastError(
             f"None of the {len(observations.records):,} bloom records has a position inside the grid and a date inside "
             "the season. Check grid, study.months and study.years in params.yaml, and the files with `habcast inspect`."
         )
     dates = (records if records.from_text.all() else records[~records.from_text]).date
     days = calendar.days(set(calendar.year_of(dates).tolist()))
-    return days[days <= (observations.reported_through or dates.max())]
+    return days[days <= (observations.reported_through or pd.Timestamp(dates.max()))]
 
 
 def completeness(days: pd.DatetimeIndex, readings: Readings, params: Params) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from habcast.config.params import Params
 from habcast.evidence.doubt import LONG_DOUBT_DAYS, heard
-from habcast.evidence.records import CONCLUSIVE, PLACED, Finding, Placement
+from habcast.evidence.records import CONCLUSIVE, PLACED, Finding, Placement, Records, among
 from habcast.grid.cubes import Truth
 from habcast.grid.lattice import Box
 from habcast.observations.view import Observations
@@ -21,14 +21,14 @@ class Seasons(NamedTuple):
     named: list[int]  # known from place names only, and listed in labels.inferred_years
 
 
-def labelled_seasons(params: Params, records: pd.DataFrame) -> Seasons:
+def labelled_seasons(params: Params, records: Records) -> Seasons:
     calendar, chosen = params.study.calendar, params.study.years
 
-    def years(dates: pd.Series) -> set[int]:
+    def years(dates: np.ndarray) -> set[int]:
         found = set(calendar.year_of(dates).tolist())
         return found & set(chosen or found)
 
-    given = records.date[records.lat.notna() & ~records.from_text & (records.problem == "")]
+    given = records.date[~np.isnan(records.lat) & ~records.from_text & (records.problem == "")]
     positioned = years(given[calendar.in_season(given)])
     named = years(records.date[records.from_text]) & set(params.labels.inferred_years)
     return Seasons(sorted(positioned), sorted(named - positioned))
@@ -50,17 +50,17 @@ def truth(params: Params, observations: Observations, box: Box, days: pd.Datetim
     rules, view = params.rules, observations.as_of(days[-1], since=days[0] - (LONG_DOUBT_DAYS + 1) * DAY)
     records = view.evidence
     day, (row, column, inside) = days.get_indexer(records.date), box.locate(records.lat, records.lon)
-    here = inside & (day >= 0) & records.placement.isin(PLACED).to_numpy()
-    here &= (records.placement == Placement.GIVEN).to_numpy() | by_names[day]
+    here = inside & (day >= 0) & among(records.placement, PLACED)
+    here &= (records.placement == Placement.GIVEN) | by_names[day]
 
-    def highest(values: pd.Series, chosen: pd.Series, otherwise: float = 0) -> np.ndarray:
-        cube, keep = np.full((len(days), *box.shape), otherwise, "f4"), here & chosen.to_numpy()
-        np.fmax.at(cube, (day[keep], row[keep], column[keep]), values.to_numpy("f4")[keep])
+    def highest(values: np.ndarray, chosen: np.ndarray, otherwise: float = 0) -> np.ndarray:
+        cube, keep = np.full((len(days), *box.shape), otherwise, "f4"), here & chosen
+        np.fmax.at(cube, (day[keep], row[keep], column[keep]), values[keep].astype("f4"))
         return cube
 
-    is_bloom, lost, conclusive = rules.is_bloom(records), rules.casts_doubt(records), records.finding.isin(CONCLUSIVE)
+    is_bloom, lost, conclusive = rules.is_bloom(records), rules.casts_doubt(records), among(records.finding, CONCLUSIVE)
     bloom, credence = highest(records.confidence, is_bloom), highest(records.credence, is_bloom)
-    value = highest(records.value.fillna(0), conclusive & (records.finding != Finding.PRESENT), np.nan)
+    value = highest(np.nan_to_num(records.value), conclusive & (records.finding != Finding.PRESENT), np.nan)
     observed = highest(conclusive, conclusive) > 0
     if rules.sampled:
         observed &= (highest(lost, lost) == 0) | (bloom > 0)

@@ -10,7 +10,10 @@ import pandas as pd
 
 from habcast.evidence.coverage import Stretch, until
 from habcast.evidence.merging import counted_once
+from habcast.evidence.records import Records
 from habcast.grid.lattice import Box
+
+LONG_AGO = pd.Timestamp("1800-01-01")
 
 
 class Inputs(Protocol):
@@ -27,22 +30,25 @@ class NoInputs:
 
 @dataclass(frozen=True)
 class Observations:
-    records: pd.DataFrame  # RECORDS, with those that are superseded, repeated or from elsewhere
+    records: Records  # with those that are superseded, repeated or from elsewhere
     covered: Sequence[Stretch]
     inputs: Inputs = NoInputs()  # noqa: RUF009
 
-    def as_of(self, day: pd.Timestamp, since: pd.Timestamp = pd.Timestamp.min) -> "Observations":
+    def as_of(self, day: pd.Timestamp, since: pd.Timestamp = LONG_AGO) -> "Observations":
         """What was known at the end of a day. With `since`, older records are left out."""
-        records = self.records[self.records.date.between(since, day)]
+        records = self.records[
+            (self.records.date >= since.to_datetime64()) & (self.records.date <= day.to_datetime64())
+        ]
         return replace(self, records=records, covered=until(self.covered, day))
 
     def from_text_alone(self) -> "Observations":
         """As if only the feeds that name places existed."""
-        records = self.records[self.records.from_text].assign(superseded=False)
+        records = self.records[self.records.from_text]
+        records = records.assign(superseded=np.zeros(len(records), bool))
         return replace(self, records=records, covered=[stretch for stretch in self.covered if stretch.from_text])
 
     @cached_property
-    def evidence(self) -> pd.DataFrame:
+    def evidence(self) -> Records:
         """The records that bear on the region, each once."""
         return counted_once(self.records)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.ndimage import binary_dilation
 from sklearn.linear_model import LogisticRegression
 
-from habcast.evidence.records import Placement
+from habcast.evidence.records import Placement, Records
 from habcast.sources.listing import list_source
 from habcast.sources.places.bulletins import gazetteer_files, read_bulletins
 from habcast.sources.places.confidence import FIT, FITTED_YEARS, FLOOR, TERMS, Fit, candidates, confidence
@@ -45,7 +45,7 @@ class PlacesResult:
     examples: list[Example]  # evenly spaced through the scored dates, whatever their scores
 
 
-def evaluate_places(workspace: Workspace, records: pd.DataFrame) -> PlacesResult | None:
+def evaluate_places(workspace: Workspace, records: Records) -> PlacesResult | None:
     """Score the study's `places` sources against the given positions in its records. None if it has no such source."""
     names = [name for name, source in workspace.params.sources.items() if source.kind == "places"]
     if not names:
@@ -159,12 +159,12 @@ def scores(counts: pd.DataFrame) -> dict[str, Any]:
     return result
 
 
-def _observed(workspace: Workspace, records: pd.DataFrame) -> dict[pd.Timestamp, list[int]]:
+def _observed(workspace: Workspace, records: Records) -> dict[pd.Timestamp, list[int]]:
     """By date, the region's cells with a reported bloom position."""
     rules = workspace.params.rules
     given = records[rules.is_bloom(records) & (records.placement == Placement.GIVEN)]
     row, column, _ = rules.region.locate(given.lat, given.lon)
-    return pd.Series(row * rules.region.columns + column).groupby(given.date.to_numpy()).agg(list).to_dict()
+    return pd.Series(row * rules.region.columns + column).groupby(given.date).agg(list).to_dict()
 
 
 def _placing(blooms: pd.DataFrame) -> dict[str, Any]:

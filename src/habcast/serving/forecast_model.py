@@ -77,7 +77,7 @@ class ForecastModel(Model):
                 notices[number].append(flag)
 
         records = known.evidence
-        named = day_numbers(records.date[rules.is_bloom(records) & (records.placement == Placement.NAMED)].unique())
+        named = np.unique(day_numbers(records.date[rules.is_bloom(records) & (records.placement == Placement.NAMED)]))
         age = day_numbers(days)[:, None] - named
         add(Flag(Notice.FROM_NAMES), ((age >= 0) & (age < RECENT_DAYS)).any(axis=1))
         for name in self.about.uses:
@@ -85,8 +85,8 @@ class ForecastModel(Model):
             add(Flag(Notice.MISSING_INPUT, input=name), np.isnan(values[:, ISSUE_DAY:]) & self.sea)
             add(Flag(Notice.CARRIED_INPUT, input=name), carried[:, ISSUE_DAY:] & self.sea)
             add(Flag(Notice.UNUSUAL_INPUT, input=name), self.unusual(name, values) & self.sea)
-        in_season = np.array([self.about.calendar.in_season(days + lead * DAY) for lead in LEADS])
-        add(Flag(Notice.OUT_OF_SEASON), ~in_season.T)
+        valid = (day_numbers(days)[:, None] + LEADS).astype("datetime64[D]")
+        add(Flag(Notice.OUT_OF_SEASON), ~self.about.calendar.in_season(valid.ravel()))
         return notices
 
     def request(self, observations: Observations, day: pd.Timestamp, rules: Rules) -> dict[str, Any]:
@@ -137,8 +137,8 @@ class ForecastModel(Model):
         forecast = self.forecast(
             Observations(observations.records, observations.covered, request.Sent(sent)), days, rules
         )
-        later = observations.records.date[observations.records.date > days[0]]
-        flags = forecast.flags[0] + ([Flag(Notice.SET_ASIDE, later.min())] if len(later) else [])
+        later = observations.records.date[observations.records.date > days[0].to_datetime64()]
+        flags = forecast.flags[0] + ([Flag(Notice.SET_ASIDE, pd.Timestamp(later.min()))] if len(later) else [])
         return {
             "issue_date": f"{days[0]:%Y-%m-%d}",
             "lead_days": list(LEADS),

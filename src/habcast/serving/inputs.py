@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from habcast.evidence.records import CONCLUSIVE, Placement
+from habcast.evidence.records import CONCLUSIVE, Placement, Records, among
 from habcast.evidence.rules import Rules
 from habcast.grid.gaps import carry_forward
 from habcast.grid.lattice import Box
 from habcast.observations.view import Inputs
-from habcast.seasons import day_numbers, days_from
+from habcast.seasons import DAY, day_numbers, days_from
 from habcast.serving.features import Design
 from habcast.serving.history import Reports
 
@@ -24,16 +24,15 @@ class Series(NamedTuple):
     carried: np.ndarray  # where an earlier day stands in
 
 
-def reports_of(evidence: pd.DataFrame, rules: Rules) -> Reports:
-    records = evidence[evidence.finding.isin(CONCLUSIVE)]
-    placed = records.placement != Placement.UNPLACED
-    columns = records.lat.where(placed), records.lon.where(placed), rules.is_bloom(records) * records.credence
-    return Reports(day_numbers(records.date), *(np.asarray(column, float) for column in (*columns, records.value)))
+def reports_of(evidence: Records, rules: Rules) -> Reports:
+    records = evidence[among(evidence.finding, CONCLUSIVE)]
+    lat, lon = np.where(records.placement == Placement.UNPLACED, np.nan, [records.lat, records.lon])
+    return Reports(day_numbers(records.date), lat, lon, rules.is_bloom(records) * records.credence, records.value)
 
 
 def input_days(design: Design, name: str, issue_days: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    first, *_, last = pd.to_timedelta(design.forcing_offsets(name), "D")
-    return days_from(issue_days[0] + first, issue_days[-1] + last)
+    first, *_, last = design.forcing_offsets(name).tolist()
+    return days_from(issue_days[0] + first * DAY, issue_days[-1] + last * DAY)
 
 
 def read_series(

@@ -84,7 +84,7 @@ def parse(name: str, adapter: TypeAdapter[Any], value: Any) -> Any:
         raise HabcastError(f"{'.'.join([name, *map(str, problem['loc'])])[:200]}: {problem['msg']}.") from None
 
 
-def local_day(value: Any, timezone: str) -> pd.Timestamp | None:
+def local_day(value: Any, timezone: str) -> date | None:
     """The study's day of an ISO date or time. As in a table, midnight stays on its own day whatever its zone."""
     if not isinstance(value, str | date):
         return None
@@ -96,13 +96,13 @@ def local_day(value: Any, timezone: str) -> pd.Timestamp | None:
         return None
     if moment.tzinfo and moment.time() != time():
         moment = moment.astimezone(ZoneInfo(timezone))
-    return pd.Timestamp(moment.date())
+    return moment.date()
 
 
 def issue_date(value: Any, timezone: str) -> pd.Timestamp:
     if (day := local_day(value, timezone)) is None:
         raise HabcastError("issue_date must be text such as 2019-09-02 or 2019-09-02T06:00+09:00.")
-    return day
+    return pd.Timestamp(day)
 
 
 def read_limits(given: dict[str, Any], rules: Rules) -> Rules:

@@ -1,5 +1,6 @@
 """Records as the sightings of a request, and back."""
 
+from datetime import date
 from typing import Annotated, Any, Required
 
 import numpy as np
@@ -9,11 +10,19 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 
 from habcast.errors import HabcastError
 from habcast.evidence.coverage import covers, exactly, signs_of_life
-from habcast.evidence.findings import findings, taxa
+from habcast.evidence.findings import findings
 from habcast.evidence.placement import place
-from habcast.evidence.records import CONCLUSIVE, NOT_FOUND, PLACED, Finding, Placement, as_records
+from habcast.evidence.records import (
+    CONCLUSIVE,
+    NOT_FOUND,
+    PLACED,
+    Finding,
+    Placement,
+    Records,
+    among,
+)
 from habcast.evidence.rules import Rules
-from habcast.evidence.taxa import Taxon
+from habcast.evidence.taxa import Taxon, identify
 from habcast.grid.coast import Shore
 from habcast.observations.view import Observations
 from habcast.seasons import day_numbers, days_from
@@ -46,52 +55,63 @@ def read(given: Any, rules: Rules, shore: Shore | None) -> Observations:
     if isinstance(given, pd.DataFrame):
         given = given[~given.superseded] if "superseded" in given else given
         given = _listed(given.rename(columns=OWN_NAMES).filter(KEYS))
-    sent = pd.DataFrame(parse("sightings", SIGHTINGS, given), columns=KEYS)
-    lat, lon, value, weight = (sent[key].astype(float) for key in ("lat", "lon", "cells_per_litre", "weight"))
-    positioned, named = (lat + lon).notna(), weight < 1
+    sent = parse("sightings", SIGHTINGS, given)
 
-    species = sent.species.dropna().astype(str)
-    taxon = taxa(species, rules.species).reindex(sent.index, fill_value=Taxon.TARGET).astype(str)
+    def column(key: str, kind: type, default: Any = None) -> np.ndarray:
+        return np.array([default if (value := sighting.get(key)) is None else value for sighting in sent], kind)
+
+    lat, lon, value, weight = (
+        column("lat", float),
+        column("lon", float),
+        column("cells_per_litre", float),
+        column("weight", float, 1),
+    )
+    stated_finding, stated_placement = column("finding", str, ""), column("placement", str, "")
+    positioned, named = ~np.isnan(lat + lon) & (stated_placement != Placement.UNPLACED), weight < 1
+
+    names, name = np.unique(column("species", str, rules.species), return_inverse=True)
+    taxon = np.array([identify(text, rules.species) for text in names.tolist()], str)[name]
     # Where the study has a level, a count decides whether there was a bloom.
-    says_none = sent.bloom.eq(False) & (taxon != Taxon.OTHER) & (value.isna() | (not rules.level))
-    value = value.mask(says_none | (sent.finding.eq(Finding.PRESENT) & (value == 0)))
-    stated = pd.Series(True, sent.index)
-    found = findings(taxon.mask(says_none, Taxon.NONE), value, stated=stated, positioned=positioned, level=rules.level)
-    found = found.where(sent.finding.isna() | sent.finding.isin(DERIVED), sent.finding)
-    positioned &= sent.placement != Placement.UNPLACED
+    says_none = ~column("bloom", bool, True) & (taxon != Taxon.OTHER) & (np.isnan(value) | (not rules.level))
+    value[says_none | ((stated_finding == Finding.PRESENT) & (value == 0))] = np.nan
+    found = findings(
+        np.where(says_none, Taxon.NONE, taxon), value, stated=True, positioned=positioned, level=rules.level
+    )
+    found = np.where(among(stated_finding, ("", *DERIVED)), found, stated_finding)
     placement = np.select(
-        [sent.placement == Placement.ELSEWHERE, ~positioned, named & rules.region.locate(lat, lon)[2]],
+        [stated_placement == Placement.ELSEWHERE, ~positioned, named & rules.region.locate(lat, lon)[2]],
         [Placement.ELSEWHERE, Placement.UNPLACED, Placement.NAMED],
         Placement.GIVEN,
     )
     columns = {
-        "date": _days(sent.date, rules.timezone),
-        "lat": lat.where(positioned),
-        "lon": lon.where(positioned),
+        "date": _days([sighting["date"] for sighting in sent], rules.timezone),
+        "lat": np.where(positioned, lat, np.nan),
+        "lon": np.where(positioned, lon, np.nan),
         "placement": placement,
         "finding": found,
-        "value": value.mask(found == Finding.CLEAR, 0).where(found != Finding.OTHER_TAXON),
-        "credence": weight.fillna(1),
+        "value": np.select([found == Finding.CLEAR, found == Finding.OTHER_TAXON], [0, np.nan], value),
+        "credence": weight,
         "from_text": named,
     }
-    records = place(as_records(pd.DataFrame(columns)), rules, shore)
+    records = place(Records.of(columns), rules, shore)
     return Observations(records, exactly(signs_of_life(records, rules)))
 
 
-def _days(dates: pd.Series, timezone: str) -> pd.Series:
-    texts = dates.map(lambda date: date if pd.api.types.is_scalar(date) else "")
-    days = texts.map({text: local_day(text, timezone) for text in texts.unique()})
-    if days.isna().any():
-        raise HabcastError(
-            f"sightings.{days.isna().argmax()}.date must be text such as 2019-09-02 or 2019-09-02T14:30."
-        )
+def _days(dates: list[Any], timezone: str) -> np.ndarray:
+    distinct: dict[str, int] = {}
+    codes = [distinct.setdefault(str(given) if isinstance(given, str | date) else "", len(distinct)) for given in dates]
+    days = np.array([local_day(text, timezone) for text in distinct], "datetime64[D]")[codes]
+    if (wrong := np.isnat(days)).any():
+        raise HabcastError(f"sightings.{wrong.argmax()}.date must be text such as 2019-09-02 or 2019-09-02T14:30.")
     return days
 
 
 def write(known: Observations, first: pd.Timestamp, rules: Rules) -> list[dict[str, Any]]:
     """The evidence, and a sighting that says nothing for each day that a feed covers without a report."""
     records = known.evidence[known.evidence.finding != Finding.UNCOUNTED]
-    table = _sightings(records, rules).assign(finding=records.finding.astype(str).mask(records.finding.isin(DERIVED)))
+    table = _sightings(records, rules).assign(
+        finding=np.where(among(records.finding, DERIVED), np.array(None), records.finding)
+    )
     quiet = pd.DatetimeIndex([])
     if (last := known.reported_through) and not rules.sampled:
         days = days_from(min(first, last), last)
@@ -101,12 +121,13 @@ def write(known: Observations, first: pd.Timestamp, rules: Rules) -> list[dict[s
 
 
 def write_format_1(known: Observations, rules: Rules) -> list[dict[str, Any]]:
-    records = known.evidence[known.evidence.finding.isin(CONCLUSIVE)]
+    records = known.evidence[among(known.evidence.finding, CONCLUSIVE)]
     table = _sightings(records, rules)
     return _listed(table.fillna({"cells_per_litre": 0}) if rules.sampled else table)
 
 
-def _sightings(records: pd.DataFrame, rules: Rules) -> pd.DataFrame:
+def _sightings(evidence: Records, rules: Rules) -> pd.DataFrame:
+    records = evidence.to_frame()
     placed, bloom = records.placement.isin(PLACED), rules.may_be_bloom(records)
     return pd.DataFrame(
         {

@@ -29,7 +29,7 @@ def hindcast(
     """`model` never saw the season, and `run` applies its network to several inputs at once."""
     about, issued, days = model.about, issue_days(season), model.about.calendar.days([season.year])
     views = {hindcasts.MODEL: observations}
-    if (text := observations.from_text_alone()).records.date.between(season.first, season.last).any():
+    if len((text := observations.from_text_alone()).as_of(season.last, since=season.first).records):
         views[hindcasts.FROM_TEXT] = text
     prepared = [model.prepare(view, issued) for view in views.values()]
     outputs = run([ready.inputs for ready in prepared])
