@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 from habcast.bulletin.reasons import REASONS, domain_name
 from habcast.bulletin.words import Text, counted, joined, label, listed, say, span
+from habcast.daily.bands import LOWEST
 from habcast.daily.outlook import FAILED, Outlook
 from habcast.evidence.doubt import Doubt
+from habcast.seasons import DAY
 from habcast.serving.forecast import Notice, Status
 
+OLD_RUN_DAYS = 3  # an ocean run is up to two days old when all is well
 NOT_CLEAR = Text("This does not mean that the water is clear.", "적조가 없다는 뜻이 아닙니다.")
 WARNINGS_STAND = Text(
     "Higher chances still show. Hatched water is unknown, which does not mean clear.",
@@ -95,6 +98,18 @@ def _notices(outlook: Outlook) -> Iterator[Caution]:
     for kind, (words, text) in INPUTS.items():
         if names := [label(flag.input) for flag in outlook.flags if flag.kind == kind]:
             yield Caution(words, say(text.en, text.ko, names=listed(names, 4)), grave=kind == Notice.UNUSUAL_INPUT)
+    used = {name for champion in outlook.champions for name in champion.model.about.uses}
+    if old := {name: age for name, age in outlook.morning.run_ages.items() if name in used and age >= OLD_RUN_DAYS}:
+        yield Caution(
+            Text("Old model run", "오래된 수치 예보"),
+            say(
+                "The {names} comes from a run that is {days} days old.",
+                "{names} 값은 {days}일 전 수치 예보에서 가져왔습니다.",
+                names=listed(list(map(label, old)), 4),
+                days=max(old.values()),
+            ),
+            grave=False,
+        )
     if Notice.FROM_NAMES in flags:
         yield Caution(
             Text("Positions from place names", "지명으로 추정한 위치"),
@@ -123,6 +138,22 @@ def _losses(outlook: Outlook) -> Iterator[Caution]:
             Text("The notes in issue.json say which, and why.", "자세한 내용은 issue.json에 있습니다."),
             grave=False,
         )
+
+
+def grounds_for_low(outlook: Outlook) -> Text | None:
+    """Which feeds a "low" rests on, if any cell has one."""
+    observations = outlook.morning.observations
+    oldest = outlook.day - outlook.params.bulletin.max_report_age_days * DAY
+    feeds = [feed for feed, last in observations.feeds_through.items() if last >= oldest]
+    if not feeds or not (outlook.band == LOWEST).any():
+        return None
+    band = outlook.params.bulletin.bands[LOWEST]
+    words = {"band": Text(band.name, band.korean or band.name), "feeds": listed([Text(feed, feed) for feed in feeds])}
+    sentences = [say("“{band}” rests on these records: {feeds}.", "‘{band}’의 근거 자료: {feeds}.", **words)]
+    if all(stretch.from_text for stretch in observations.covered if stretch.feed in feeds):
+        english = "They are text bulletins, which can miss a report."
+        sentences.append(Text(english, "문자 속보에는 누락이 있을 수 있습니다."))
+    return joined(sentences)
 
 
 def origins(outlook: Outlook) -> Iterator[Caution]:

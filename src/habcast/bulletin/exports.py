@@ -42,6 +42,7 @@ def issue_record(
         "box": asdict(outlook.box),
         "bands": {band.name: band.at_least for band in outlook.params.bulletin.bands},
         "reported_through": through.date().isoformat() if through else None,
+        "feeds_through": {feed: f"{day:%Y-%m-%d}" for feed, day in outlook.morning.observations.feeds_through.items()},
         "sources_left_out": outlook.morning.left_out,
         "file_hashes": files,
         "domains": {part.domain: _domain(outlook, part) for part in outlook.domains},

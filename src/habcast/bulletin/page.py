@@ -8,6 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from habcast.bulletin import words
+from habcast.bulletin.cautions import grounds_for_low
 from habcast.bulletin.chart import Chart
 from habcast.bulletin.conditions import LOOKBACK_DAYS, conditions
 from habcast.bulletin.reasons import domain_name, site_note
@@ -56,6 +57,7 @@ def render(outlook: Outlook, sites: Sequence[Site], before: np.ndarray, **parts:
         numbered=[site for site in ranked[:NUMBERED] if site.peak_band > 0],
         areas=_areas(outlook, names, before),
         names=names,
+        grounds=grounds_for_low(outlook),
         unknown_cells=((outlook.band == UNKNOWN) & (outlook.owner != NOBODY)).any(),
         gaps=gaps[:MOST_GAPS],
         gap_count=len(gaps),

@@ -1,7 +1,7 @@
 """What is known on an issue day."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import pandas as pd
@@ -32,6 +32,7 @@ class Morning:
     left_out: dict[str, str]  # why, for each file or source that could not be used
     skipped: list[str]  # files that are plainly no data
     set_aside: list[str]  # a sentence for each recent row
+    run_ages: dict[str, int] = field(default_factory=dict)  # in days, of the inputs that come from forecasts
 
     @property
     def notes(self) -> list[str]:
@@ -70,6 +71,7 @@ def _morning(workspace: Workspace, day: pd.Timestamp, observations: Observations
         losses.unreadable | missed.unreadable,
         losses.skipped + missed.skipped,
         _set_aside(day, observations, losses),
+        readings.run_ages(day),
     )
 
 

@@ -16,6 +16,7 @@ QUIET_START = 60 * DAY  # how long a feed is taken to have been running before i
 class Stretch(NamedTuple):
     first: pd.Timestamp
     last: pd.Timestamp
+    feed: str = ""
     from_text: bool = False
 
 
@@ -28,7 +29,7 @@ def signs_of_life(records: Records, rules: Rules) -> np.ndarray:
     return records.date[~local & (records.problem == "")]
 
 
-def running(dates: np.ndarray, *, from_text: bool = False) -> list[Stretch]:
+def running(dates: np.ndarray) -> list[Stretch]:
     """What a feed covers, from its signs of life.
 
     Silence within a year, or between consecutive years, is quiet water, and a year without records is a hole. The
@@ -38,8 +39,8 @@ def running(dates: np.ndarray, *, from_text: bool = False) -> list[Stretch]:
     stretches = []
     for run in np.split(np.arange(len(days)), np.flatnonzero(np.diff(days.year) > 1) + 1):
         if len(run) > 1:
-            stretches.append(Stretch(days[run[0]] - QUIET_START, days[run[-2]], from_text))
-        stretches += [Stretch(day, day, from_text) for day in days[run[-1:]]]
+            stretches.append(Stretch(days[run[0]] - QUIET_START, days[run[-2]]))
+        stretches += [Stretch(day, day) for day in days[run[-1:]]]
     return stretches
 
 

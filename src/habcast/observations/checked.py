@@ -83,11 +83,11 @@ class Checker:
         # A reply of an API covers the days that were asked for, reports or not. Today's may be yet to come.
         now = today(rules.timezone)
         settled = now if (records.date == now).any() else now - DAY
-        asked = [Stretch(pd.Timestamp(a), min(pd.Timestamp(b), settled), from_text) for a, b in receipt["asked"]]
+        asked = [Stretch(pd.Timestamp(a), min(pd.Timestamp(b), settled)) for a, b in receipt["asked"]]
         replies = [file for file in records.file.unique() if days_asked(Path(file).name)]
-        self.covered += [stretch for stretch in asked if stretch.first <= stretch.last]
         alive = signs_of_life(Records.of(records[~records.file.isin(replies)]), rules)
-        self.covered += exactly(alive) if rules.sampled else running(alive, from_text=from_text)
+        stretches = [*(exactly(alive) if rules.sampled else running(alive)), *asked]
+        self.covered += [Stretch(a, b, screened.source, from_text) for a, b, *_ in stretches if a <= b]
 
     def observations(self) -> Observations:
         """The bloom records that were added."""
@@ -110,7 +110,7 @@ class Checker:
 def open_records(folder: Path) -> Observations:
     """The stored observations, without their inputs."""
     stretches = read_json(folder / "daily.json")["covered"]
-    covered = [Stretch(pd.Timestamp(first), pd.Timestamp(last), from_text) for first, last, from_text in stretches]
+    covered = [Stretch(pd.Timestamp(first), pd.Timestamp(last), *feed) for first, last, *feed in stretches]
     return Observations(Records.of(pd.read_parquet(folder / "records.parquet")), covered)
 
 

@@ -38,6 +38,14 @@ class Readings:
             values = np.where(np.isnan(values), from_stations(stations, box, days, self.grid.station_reach_km), values)
         return values
 
+    def run_ages(self, day: pd.Timestamp) -> dict[str, int]:
+        """For each input that a numerical forecast gives on a day, how many days old its newest run is."""
+        ages: dict[str, int] = {}
+        for dataset in (dataset.sel(time=day) for dataset in reversed(self.fields) if day in dataset.indexes["time"]):
+            runs = {str(name): pd.Timestamp(dataset[f"{name}_issued"].values) for name in dataset.data_vars}
+            ages |= {name: (day - run.normalize()).days for name, run in runs.items() if pd.notna(run)}
+        return ages
+
     def close(self) -> None:
         for dataset in self.fields:
             dataset.close()

@@ -53,6 +53,11 @@ class Observations:
         return counted_once(self.records)
 
     @property
+    def feeds_through(self) -> dict[str, pd.Timestamp]:
+        """The last day that each feed covers."""
+        return {stretch.feed: stretch.last for stretch in sorted(self.covered, key=lambda stretch: stretch.last)}
+
+    @property
     def reported_through(self) -> pd.Timestamp | None:
         """The last day that a feed covers, reports or not."""
         return max((stretch.last for stretch in self.covered), default=None)

@@ -18,6 +18,10 @@ from habcast.recipes.search import Search
 from habcast.scoring.hindcasts import SHOWN_LEADS
 from habcast.targets import LEADS
 
+# These groups are alike all along the coast, so a few blooms' days are all the evidence for them, and chance alone
+# moves the loss by a percent or so. Each must save more than that to be kept.
+COAST_WIDE, COAST_WIDE_COST = frozenset({"surveys", "forcing"}), 0.03
+
 
 def ensemble_path(folder: Path, outer: Outer, block: Years = ()) -> Path:
     """Where the outer fold's ensemble is kept; with `block`, its twin that was fitted without that block."""
@@ -91,7 +95,7 @@ class PooledSearch:
             search.note(trial, {} if pruned else validation_scores(*so_far), np.mean(curves, axis=0))
             if pruned:
                 raise optuna.TrialPruned
-            return loss
+            return loss * (1 + COAST_WIDE_COST * len(COAST_WIDE.difference(setting.without) & set(self.optional)))
 
         for params in self.openings[: self.settings.trials]:
             search.study.enqueue_trial(params)
