@@ -30,6 +30,8 @@ domains:  # south-west corners
 labels:
   kind: presence-only
   species: Cochlodinium
+  levels: [0, 300000, 1000000]  # in cells/L, for sites and areas; 0 is any report
+  site_radius_km: 5
 
 inputs:
   - air_temperature
@@ -84,7 +86,6 @@ forecast:
 
 bulletin:
   max_report_age_days: 2  # older bloom records make the forecast unknown
-  outlook_days: 3  # the headline and the ranking go by the highest chance in so many days
   recent_days: 7
   site_reach_km: 5
   bands:

@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -18,10 +17,11 @@ from habcast.config.params import Params
 from habcast.daily.champions import load_champions
 from habcast.daily.morning import mornings
 from habcast.daily.outlook import Outlook
-from habcast.daily.sites import Site, SiteList, load_sites, rank_sites
+from habcast.daily.sites import Site, rank_areas, rank_sites
 from habcast.errors import HabcastError
 from habcast.files import read_json
 from habcast.observations.gather import gather_records
+from habcast.sources.place_lists import Places, load_places
 from habcast.tracking.store import tracking_uri
 from habcast.workspace import Workspace
 
@@ -74,16 +74,27 @@ class OpenWorkspace:
         """The model's forecasts of the held-out days: a row per sea cell, valid day and lead."""
         return pd.read_parquet(self._built(self._workspace.reports / "hindcasts.parquet"))
 
+    def place_hindcasts(self) -> pd.DataFrame:
+        """The same for sites and areas: a row per place, issue day, level and window."""
+        return pd.read_parquet(self._built(self._workspace.reports / "place_hindcasts.parquet"))
+
     def scores(self) -> pd.DataFrame:
         """The scores on the held-out days, of the model and its baselines, for all domains together and for each."""
         return pd.DataFrame(read_json(self._built(self._workspace.reports / "scores.json")))
 
     def forecast(
-        self, day: Day | None = None, sites: str | PathLike[str] | pd.DataFrame | None = None
+        self,
+        day: Day | None = None,
+        sites: str | PathLike[str] | pd.DataFrame | None = None,
+        areas: str | PathLike[str] | None = None,
     ) -> "DayForecast":
         """What `habcast forecast` would issue on a day, by default today. Nothing is written until it is published."""
         workspace = self._workspace
-        given = load_sites(workspace, sites if sites is None or isinstance(sites, pd.DataFrame) else Path(sites))
+        given = load_places(
+            workspace,
+            sites if sites is None or isinstance(sites, pd.DataFrame) else Path(sites),
+            Path(areas) if areas else None,
+        )
         (morning,) = mornings(workspace, _day(day) if day else None)
         return DayForecast(workspace, Outlook.make(morning, workspace.coast, load_champions(workspace)), given)
 
@@ -97,7 +108,7 @@ class OpenWorkspace:
 class DayForecast:
     _workspace: Workspace
     _outlook: Outlook
-    _given: SiteList
+    _given: Places
 
     def __repr__(self) -> str:
         return f"<habcast forecast: {self.summary}>"
@@ -132,8 +143,14 @@ class DayForecast:
     def sites(self) -> pd.DataFrame:
         """What sites.csv holds, without the change since yesterday."""
         scale = bands(self._outlook.params.bulletin)
-        table = exports.sites_table(self._outlook, self._ranked, self._given.table, scale, self.flags)
+        table = exports.sites_table(self._outlook, self._ranked, self._given.sites, scale, self.flags)
         return table.drop(columns="change_since_yesterday")
+
+    @cached_property
+    def places(self) -> pd.DataFrame:
+        """What places.csv holds: each site's and area's chance of each level, in each window."""
+        places = [*self._ranked, *rank_areas(self._outlook, self._given.areas, {})]
+        return exports.places_table(self._outlook, places, bands(self._outlook.params.bulletin))
 
     def plot(self, lead: int = 1) -> "Figure":
         """A map of the chance `lead` days after the issue day."""
@@ -147,7 +164,7 @@ class DayForecast:
 
     @cached_property
     def _ranked(self) -> list[Site]:
-        return rank_sites(self._outlook, self._given.table, np.full(self._outlook.box.shape, np.nan))
+        return rank_sites(self._outlook, self._given.sites, {})
 
 
 def _day(day: Day) -> pd.Timestamp:

@@ -1,25 +1,36 @@
 """What is forecast."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from enum import StrEnum
 
 ANY_REPORT = 0.0  # the level that every report of the target reaches
 LEADS = tuple(range(1, 8))
+WINDOWS = (3, 7)  # the last leads of the windows that start tomorrow. Places are ranked by the first.
+COAST = "coast"  # the domain that is the whole grid
+
+
+class Place(StrEnum):
+    CELL = "cell"
+    SITE = "site"  # everything within a radius of a position
+    AREA = "area"  # a polygon
 
 
 @dataclass(frozen=True)
 class Target:
-    """The event that a level is reached at a place, on any day of a window of leads.
-
-    The level is in the unit of the records' values. The place is a cell of the grid, a site with a radius or an area.
-    """
+    """The event that a level, in the unit of the records' values, is reached at a place on any day of a window."""
 
     level: float
     first_lead: int
     last_lead: int
-    place: Literal["cell", "site", "area"] = "cell"
+    place: Place = Place.CELL
 
 
 def daily_maps(level: float) -> tuple[Target, ...]:
     """A target for each lead on its own, in each cell."""
     return tuple(Target(level, lead, lead) for lead in LEADS)
+
+
+def windows(levels: Sequence[float], place: Place) -> tuple[Target, ...]:
+    """A target for each level, lowest first, and within it for each window."""
+    return tuple(Target(level, LEADS[0], last, place) for level in levels for last in WINDOWS)

@@ -1,5 +1,6 @@
 """The forecast for other programs: forecast.nc, cells.geojson, sites.csv and issue.json."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
@@ -12,13 +13,13 @@ from habcast.bulletin.reasons import site_note
 from habcast.bulletin.scale import Band
 from habcast.daily.archive import FORMAT, REAL_TIME, REPLAY, TRAINING
 from habcast.daily.outlook import NOBODY, DomainOutlook, Outlook
-from habcast.daily.sites import NOT_COVERED, OK, Site
+from habcast.daily.sites import NO_FORECAST, NOT_COVERED, OK, RankedArea, Site
 from habcast.files import fingerprint
 from habcast.grid.cubes import cell_centres
 from habcast.observations.truth import reported
 from habcast.serving.forecast import Status
 from habcast.serving.inputs import input_days, reports_of
-from habcast.targets import LEADS
+from habcast.targets import LEADS, WINDOWS
 
 KNOWN_DAYS = 15  # of reports kept with a forecast: all that persistence may look at
 
@@ -39,6 +40,7 @@ def issue_record(
         "state": outlook.state,
         "flags": flags,
         "notes": notes,
+        "site_radius_km": outlook.radius_km,
         "box": asdict(outlook.box),
         "bands": {band.name: band.at_least for band in outlook.params.bulletin.bands},
         "reported_through": through.date().isoformat() if through else None,
@@ -76,10 +78,24 @@ def maps(outlook: Outlook, record: dict[str, Any]) -> xr.Dataset:
                 outlook.probability,
                 {"long_name": f"probability of a bloom of {params.labels.species}", "units": "1"},
             ),
+            "peak_probability": (
+                cell,
+                outlook.peak,
+                {
+                    "long_name": f"probability within {outlook.radius_km:g} km in the next {WINDOWS[0]} days",
+                    "units": "1",
+                },
+            ),
             "warning": _flags(("lead", *cell), outlook.warning, "at or above the model's threshold", "no yes"),
             "in_season": _flags(("lead",), outlook.in_season, "the model was trained on this month", "no yes"),
             "status": _flags(cell, status, "whether the cell has a forecast", "land not_covered unknown ok"),
-            "domain": _flags(cell, outlook.owner, "domain that answers", " ".join(["none", *params.domains]), NOBODY),
+            "domain": _flags(
+                cell,
+                outlook.owner,
+                "domain that answers",
+                " ".join(["none", *(part.domain for part in outlook.domains)]),
+                NOBODY,
+            ),
             "reported": (
                 ("report_time", *cell),
                 reported(params, observations, box, past),
@@ -161,3 +177,25 @@ def sites_table(
     own = own.rename(columns=lambda name: f"your_{name}" if name in columns else name)
     table = pd.DataFrame(columns)
     return pd.concat([table.iloc[:, :4], own, table.iloc[:, 4:]], axis="columns")
+
+
+def places_table(outlook: Outlook, places: Sequence[Site | RankedArea], bands: list[Band]) -> pd.DataFrame:
+    """places.csv: a row for each site or area, level and window."""
+    rows = [
+        (place.name, target.first_lead, target.last_lead, target.level, chance, str(target.place), place.status)
+        + ((place.lat, place.lon) if isinstance(place, Site) else (np.nan, np.nan))
+        for place in places
+        for target, chance in place.chances.items()
+    ]
+    table = pd.DataFrame(
+        rows, columns=["site", "first_lead", "last_lead", "level", "probability", "place", "status", "lat", "lon"]
+    )
+    table.insert(1, "issue_date", f"{outlook.day:%Y-%m-%d}")
+    chances = table.probability.to_numpy(float)
+    rated = np.select(
+        [table.last_lead == last for last in WINDOWS], [outlook.rate_peak(chances, last) for last in WINDOWS]
+    )
+    covered = table.status != NOT_COVERED
+    table["band"] = np.where(covered, np.array([band.name.en for band in bands])[rated], NOT_COVERED)
+    table["status"] = np.where(covered, np.where(rated >= 0, OK, NO_FORECAST), NOT_COVERED)
+    return table.assign(simulated_data="yes") if outlook.params.study.simulated else table

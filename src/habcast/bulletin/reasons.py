@@ -8,6 +8,7 @@ from habcast.daily.champions import Fault
 from habcast.daily.sites import Remark, Site
 from habcast.evidence.doubt import Doubt
 from habcast.grid.lattice import distance_km
+from habcast.targets import COAST
 
 COMPASS = {"north": "북", "north-east": "북동", "east": "동", "south-east": "남동"}
 COMPASS |= {"south": "남", "south-west": "남서", "west": "서", "north-west": "북서"}
@@ -39,6 +40,8 @@ def site_note(site: Site) -> Text:
 
 def domain_name(params: Params, domain: str) -> Text:
     """A tile has no name, so it is described from the nearest domain that has one."""
+    if domain == COAST:
+        return Text("Other waters", "그 밖의 해역")
     if name := params.domains[domain].name:
         return named(params.bulletin, name)
 

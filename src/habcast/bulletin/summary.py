@@ -14,6 +14,7 @@ from habcast.daily.outlook import NOBODY, Outlook
 from habcast.daily.sites import NO_FORECAST, Site
 from habcast.evidence.doubt import Doubt
 from habcast.evidence.records import PLACED
+from habcast.targets import WINDOWS
 
 ADVICE = Text("Go by official reports and your own checks.", "공식 속보와 현장 예찰을 따르십시오.")
 
@@ -25,7 +26,7 @@ class Headline(NamedTuple):
 
 
 def headline(outlook: Outlook, sites: Sequence[Site], bands: list[Band]) -> Headline:
-    days = outlook.valid[: outlook.params.bulletin.outlook_days]
+    days = outlook.valid[: WINDOWS[0]]
     peaks = outlook.highest(outlook.peak)
     rated, when = outlook.rate_peak(peaks), span(days[0], days[-1])
     top = int(rated.max())

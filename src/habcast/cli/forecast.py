@@ -18,7 +18,11 @@ def forecast(
         datetime | None, typer.Option(formats=DAY, help="The day of issue. By default today; a past day is replayed.")
     ] = None,
     sites: Annotated[
-        Path | None, typer.Option(help="A table with name, lat and lon. By default data/sites.csv, if it exists.")
+        Path | None, typer.Option(help="A table with name, lat and lon. By default data/sites.csv or farms.csv.")
+    ] = None,
+    areas: Annotated[
+        Path | None,
+        typer.Option(help="GeoJSON polygons with names. By default data/areas.geojson or counties.geojson."),
     ] = None,
     through: Annotated[datetime | None, typer.Option(formats=DAY, help="Replay each day from --date to this.")] = None,
 ) -> None:
@@ -30,7 +34,7 @@ def forecast(
     from habcast.workspace import Workspace
 
     states = set()
-    for issued in issue_forecasts(Workspace.open(), date, through, sites):
+    for issued in issue_forecasts(Workspace.open(), date, through, sites, areas):
         states.add(issued.state)
         for problem in issued.problems:
             print(problem, file=sys.stderr, flush=True)

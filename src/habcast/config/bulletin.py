@@ -27,7 +27,6 @@ class Band(Block):
 
 class Bulletin(Block):
     max_report_age_days: int = Field(2, ge=0, le=60)
-    outlook_days: int = Field(3, ge=1, le=7)
     recent_days: int = Field(7, ge=1, le=60)
     site_reach_km: float = Field(5, ge=0, le=50)
     bands: list[Band] = Field(

@@ -15,6 +15,7 @@ from habcast.config.study import Compute, Grid, Labels, Quality, Study
 from habcast.errors import HabcastError
 from habcast.evidence.rules import Rules
 from habcast.grid.lattice import Box
+from habcast.targets import COAST
 
 FORMAT = 2
 
@@ -56,14 +57,18 @@ class Params(Block):
 
     def box(self, domain: str) -> Box:
         """The domain's cells: its corner moves to the nearest corner of the study's lattice."""
+        if domain == COAST:
+            return self.grid.region
         if domain not in self.domains:
-            raise HabcastError(f"There is no domain {domain!r}. Choose from {', '.join(self.domains)}.")
+            raise HabcastError(f"There is no domain {domain!r}. Choose from {', '.join([*self.domains, COAST])}.")
         grid, corner = self.grid, self.domains[domain]
         row, column = grid.region.offset(corner.south, corner.west)
         return grid.region.part(row, column, grid.domain_rows, grid.domain_columns)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if COAST in self.domains:
+            raise ValueError(f"the name {COAST} now stands for the whole grid; rename domains.{COAST}")
         for name in self.domains:
             if not self.grid.region.holds(self.box(name)):
                 raise ValueError(f"domain {name} reaches outside the grid; move its corner or widen the grid")

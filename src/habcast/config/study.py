@@ -75,12 +75,19 @@ class Labels(Block):
     kind: Literal["presence-only", "sampled"]
     species: str
     threshold_cells_per_litre: float | None = Field(None, gt=0)
+    levels: list[Annotated[float, Field(ge=0)]] = Field([], max_length=6)
+    site_radius_km: float = Field(5, gt=0, le=50)
     inferred_years: list[int] = []
 
     @property
     def level(self) -> float:
         """The value from which a record is a bloom."""
         return self.threshold_cells_per_litre or ANY_REPORT
+
+    @property
+    def all_levels(self) -> tuple[float, ...]:
+        """Those for sites and areas, with the study's own."""
+        return tuple(sorted({self.level, *self.levels}))
 
     @model_validator(mode="after")
     def _counts_need_a_threshold(self) -> Self:

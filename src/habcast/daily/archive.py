@@ -14,10 +14,11 @@ from filelock import FileLock
 from habcast.errors import HabcastError
 from habcast.files import PARTIAL, atomic, read_json
 from habcast.grid.lattice import Box
+from habcast.sources.tables.writing import as_typed
 from habcast.workspace import Workspace
 
-FORMAT = 1  # of the layout, issue.json, forecast.nc and verification/. A new one must still open the old.
-RECORD, MAPS = "issue.json", "forecast.nc"
+FORMAT = 2  # of the layout, issue.json, forecast.nc and verification/. Format 1 has no places.csv.
+RECORD, MAPS, PLACES, AREAS = "issue.json", "forecast.nc", "places.csv", "areas.geojson"
 REAL_TIME, REPLAY, TRAINING = KINDS = "real time", "replay", "replay of training days"
 
 
@@ -29,13 +30,28 @@ class Issue:
     kind: str
     state: str
     box: Box
+    radius_km: float  # of its sites
 
     @classmethod
     def read(cls, folder: Path) -> "Issue":
         with readable(folder / RECORD):
             record = read_versioned(folder / RECORD)
             day, box = pd.Timestamp(record["issue_date"]), Box(**record["box"])
-            return cls(folder, day, record["issue"], record["kind"], record["state"], box)
+            return cls(
+                folder, day, record["issue"], record["kind"], record["state"], box, record.get("site_radius_km", 0)
+            )
+
+    def places(self) -> pd.DataFrame | None:
+        if not (path := self.folder / PLACES).exists():
+            return None
+        with readable(path):
+            table = pd.read_csv(
+                path,
+                dtype={"site": str, "band": str},
+                keep_default_na=False,
+                na_values=dict.fromkeys(("probability", "lat", "lon"), ""),
+            )
+            return table.assign(site=as_typed(table.site))
 
     def maps(self) -> xr.Dataset:
         with readable(self.folder / MAPS):

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-import xarray as xr
+import pandas as pd
 
 from habcast.config.params import Params
 from habcast.errors import HabcastError
 from habcast.evidence.rules import Rules
 from habcast.serving.bundle import open_model
 from habcast.serving.model import About, Model
+from habcast.targets import COAST
 from habcast.tracking.store import read_store
 from habcast.tracking.versions import CHAMPION, Registered
 from habcast.workspace import Workspace
@@ -32,15 +33,18 @@ class Unusable(HabcastError):
 @dataclass(frozen=True)
 class Champion:
     model: Model
-    hindcast: xr.Dataset
+    tested: pd.DataFrame | None  # its hindcasts for sites, if it is the model of the whole coast
 
 
 def load_champions(workspace: Workspace) -> dict[str, Champion | Unusable]:
     champions: dict[str, Champion | Unusable] = {}
     with read_store(workspace) as client:
-        for domain in workspace.params.domains:
+        for domain in (*workspace.params.domains, COAST):
+            registered = Registered(client, workspace, domain)
+            if domain == COAST and not registered.versions():  # the paper's recipe has none, nor had release 0.1.0
+                continue
             try:
-                champions[domain] = _champion(Registered(client, workspace, domain), workspace.params)
+                champions[domain] = _champion(registered, workspace.params)
             except Unusable as problem:
                 champions[domain] = problem
             except (HabcastError, OSError) as error:
@@ -62,7 +66,7 @@ def _champion(registered: Registered, params: Params) -> Champion:
         if changed := _changed_setting(model.about, params):
             remedy = "Run `dvc repro`, and `habcast models promote` if the new version is a challenger."
             raise Unusable(Fault.OTHER_SETTINGS, f"{changed} has changed in params.yaml. {remedy}")
-        return Champion(model, xr.load_dataset(folder / "hindcast.nc", engine="netcdf4"))
+        return Champion(model, pd.read_parquet(path) if (path := folder / "places.parquet").exists() else None)
 
 
 def _changed_setting(about: About, params: Params) -> str | None:

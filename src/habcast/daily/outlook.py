@@ -16,7 +16,7 @@ from habcast.grid.coast import Coast
 from habcast.grid.lattice import Box
 from habcast.seasons import DAY, today
 from habcast.serving.forecast import NO_DOUBT, Flag, Forecast, Status
-from habcast.targets import LEADS
+from habcast.targets import COAST, LEADS, WINDOWS
 
 NOBODY = -1
 COMPLETE, PARTIAL, FAILED = "complete", "partial", "failed"
@@ -64,6 +64,7 @@ class Outlook:
     probability: np.ndarray  # (lead, row, column); NaN where unknown
     warning: np.ndarray  # whether it reaches the model's own threshold
     doubt: np.ndarray  # (row, column), as in `Forecast`
+    peak: np.ndarray  # (row, column): the chance that ranks and bands, for a site at the centre of the cell
 
     @classmethod
     def make(cls, morning: Morning, coast: Coast, champions: Mapping[str, Champion | Unusable]) -> "Outlook":
@@ -71,22 +72,29 @@ class Outlook:
 
     @classmethod
     def join(cls, morning: Morning, coast: Coast, domains: Sequence[DomainOutlook]) -> "Outlook":
-        """Where domains overlap, the first listed answers."""
+        """Where domains overlap, the first listed answers, and the whole coast comes last.
+
+        Sites are another matter: one model answers for all of them if it can, so that they are ranked alike.
+        """
         region = morning.params.grid.region
         corners = np.array([region.offset(part.box.south, part.box.west) for part in domains])
         first, last = corners.min(axis=0), (corners + np.array([part.box.shape for part in domains])).max(axis=0)
         box = region.part(*first.tolist(), *(last - first).tolist())
         owner, doubt = np.full(box.shape, NOBODY, "i2"), np.full(box.shape, NO_DOUBT, "i1")
         probability, warning = np.full((len(LEADS), *box.shape), np.nan), np.zeros((len(LEADS), *box.shape), bool)
+        peak = np.full(box.shape, np.nan)
         for number, part in reversed(list(enumerate(domains))):
             window, made = box.window(part.box), part.forecast
             owner[window], doubt[window] = number, made.doubt[0] if made else NO_DOUBT
             probability[:, *window], warning[:, *window] = (
                 (made.probability[0], made.warning[0]) if made else (np.nan, False)
             )
+            peak[window] = made.peak[0] if made else np.nan
+        if (whole := domains[-1]).domain == COAST and whole.forecast:
+            peak[box.window(whole.box)] = whole.forecast.peak[0]
         owner[coast.sea_fraction(box) == 0] = NOBODY
         replay = morning.day < today(morning.params.study.timezone)
-        return cls(morning, coast, domains, replay, box, owner, probability, warning, doubt)
+        return cls(morning, coast, domains, replay, box, owner, probability, warning, doubt, peak)
 
     @property
     def params(self) -> Params:
@@ -134,19 +142,27 @@ class Outlook:
     def band(self) -> np.ndarray:
         return rate(self.params.bulletin, self.probability, self.in_season[:, None, None])
 
-    def peak_of(self, probability: np.ndarray) -> np.ndarray:
-        """The highest of the first `outlook_days` leads, by which places are ranked and days compared.
+    @property
+    def whole(self) -> DomainOutlook | None:
+        """The whole coast, if it has a forecast."""
+        return next((part for part in self.domains if part.domain == COAST and part.forecast), None)
 
-        A lead that doubt left unknown was low, so it cannot be the highest beside one that is known.
-        """
-        return np.fmax.reduce(probability[: self.params.bulletin.outlook_days])
+    @property
+    def radius_km(self) -> float:
+        """How near a bloom must come to count for a site. It is 0 where a site only has its own cell's likeliest day."""
+        answering = [self.whole.champion] if self.whole else self.champions
+        return min((champion.model.about.design.radius_km for champion in answering if champion), default=0)
 
     @cached_property
-    def peak(self) -> np.ndarray:
-        return self.peak_of(self.probability)
+    def from_text(self) -> bool:
+        """Whether today's forecast rests on feeds that name places and give no positions."""
+        observations, oldest = self.morning.observations, self.day - self.params.bulletin.max_report_age_days * DAY
+        blooms = self.recent[self.recent.bloom]
+        live = [stretch.from_text for stretch in observations.covered if stretch.last >= oldest]
+        return bool(blooms.from_text.all()) if len(blooms) else bool(live) and all(live)
 
-    def rate_peak(self, peak: np.ndarray) -> np.ndarray:
-        return rate(self.params.bulletin, peak, self.in_season[: self.params.bulletin.outlook_days].all())
+    def rate_peak(self, peak: np.ndarray, last_lead: int = WINDOWS[0]) -> np.ndarray:
+        return rate(self.params.bulletin, peak, self.in_season[:last_lead].all())
 
     def highest(self, values: np.ndarray) -> np.ndarray:
         """A map's highest value in each domain, NaN if it has none."""

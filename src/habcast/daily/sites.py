@@ -1,25 +1,20 @@
-"""The user's sites, ranked by the forecast in their cells."""
+"""The user's sites and areas, ranked by their chance in the first window."""
 
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from habcast.daily.bands import OUT_OF_SEASON, UNKNOWN
-from habcast.daily.champions import Fault
+from habcast.daily.champions import Fault, rules_in_force
 from habcast.daily.outlook import NOBODY, Outlook
 from habcast.evidence.doubt import Doubt
-from habcast.grid.coast import Coast
-from habcast.grid.lattice import KM_PER_DEGREE
+from habcast.grid.places import Area, at_sea
 from habcast.serving.forecast import DOUBTS
-from habcast.sources.sites import SITES, read_sites, sites_from_frame
-from habcast.workspace import Workspace
+from habcast.targets import WINDOWS, Place, Target, windows
 
-OK, NO_FORECAST, NOT_COVERED = "ok", "unknown", "not covered"
+OK, NO_FORECAST, NOT_COVERED = STATUSES = "ok", "unknown", "not covered"
 
 
 class Remark(StrEnum):
@@ -32,84 +27,104 @@ class Remark(StrEnum):
 Reason = Doubt | Fault | Remark | None
 
 
-class SiteList(NamedTuple):
-    table: pd.DataFrame  # SITES, then the user's own columns
-    file: Path | None
+@dataclass(frozen=True)
+class Ranked:
+    """A place with its chances."""
+
+    name: str
+    status: str
+    reason: Reason  # why it has no forecast
+    chances: dict[Target, float]  # for each level and window; NaN where unknown
+    peak: float  # that of the study's own level in the first window
+    peak_band: int
+    before: float  # the peak of yesterday's forecast; NaN if there was none
 
 
 @dataclass(frozen=True)
-class Site:
+class Site(Ranked):
     row: int  # in the user's list
-    name: str
     lat: float
     lon: float
-    status: str
-    reason: Reason  # why it has no forecast
     moved_km: float  # to the nearest cell with sea
-    owner: int
-    probability: np.ndarray  # per lead
+    owner: int  # the domain that its cell is in
+    probability: np.ndarray  # of its own cell, per lead
     band: np.ndarray
-    peak: float
-    peak_band: int
-    before: float  # yesterday's peak
 
 
-def load_sites(workspace: Workspace, given: Path | pd.DataFrame | None) -> SiteList:
-    """By default those of data/sites.csv, if it exists."""
-    region = workspace.params.grid.region
-    if isinstance(given, pd.DataFrame):
-        return SiteList(sites_from_frame(given, region), None)
-    file = given or workspace.data / "sites.csv"
-    if given is None and not file.exists():
-        return SiteList(pd.DataFrame(columns=list(SITES)).astype(SITES), None)
-    return SiteList(read_sites(file, region), file)
+@dataclass(frozen=True)
+class RankedArea(Ranked):
+    area: Area
 
 
-def rank_sites(outlook: Outlook, given: pd.DataFrame, before: np.ndarray) -> list[Site]:
+def rank_sites(outlook: Outlook, given: pd.DataFrame, before: dict[str, float]) -> list[Site]:
     """Sites with a forecast from the highest peak down, then the unknown ones, then those not covered."""
-    lat, lon, moved = _at_sea(outlook.coast, given, outlook.params.bulletin.site_reach_km)
+    coast, reach_km = outlook.coast, outlook.params.bulletin.site_reach_km
+    lat, lon, moved = at_sea(coast.box, coast.sea_fraction(coast.box) > 0, given.lat, given.lon, reach_km)
     rows, columns, inside = outlook.box.locate(lat, lon)
     owner = np.where(inside, outlook.owner[rows, columns], NOBODY)
-    covered = owner != NOBODY
-    probability = np.where(covered, outlook.probability[:, rows, columns], np.nan)
-    band = np.where(covered, outlook.band[:, rows, columns], UNKNOWN)
-    peak, earlier = outlook.peak_of(probability), np.where(covered, before[rows, columns], np.nan)
-    peak_band = outlook.rate_peak(peak)
+    probability = np.where(owner != NOBODY, outlook.probability[:, rows, columns], np.nan)
+    band = np.where(owner != NOBODY, outlook.band[:, rows, columns], UNKNOWN)
+    answering = {
+        number: (part, part.champion.model.at_sites(part.forecast, lat, lon))
+        for number, part in enumerate(outlook.domains)
+        if part.champion and part.forecast and (part is outlook.whole or not outlook.whole)
+    }
     sites = []
-    for n, (name, *place) in enumerate(zip(given["name"], given.lat, given.lon, strict=True)):
-        status, reason = _status(
-            outlook, place[0], owner[n], peak_band[n], moved[n], outlook.doubt[rows[n], columns[n]]
-        )
-        values = probability[:, n], band[:, n], peak[n], peak_band[n], earlier[n]
-        sites.append(Site(n, name, place[0], place[1], status, reason, moved[n], owner[n], *values))
-    order = OK, NO_FORECAST, NOT_COVERED
-    return sorted(sites, key=lambda site: (order.index(site.status), -site.peak if site.status == OK else 0))
+    for n, (name, *position) in enumerate(zip(given["name"], given.lat, given.lon, strict=True)):
+        chances, reason = _unknown(outlook, Place.SITE), _obstacle(outlook, position[0], owner[n], moved[n])
+        if not reason:
+            _, found = answering[len(outlook.domains) - 1 if outlook.whole else owner[n]]
+            chances = dict(zip(found.targets, found.probability[0, :, n].tolist(), strict=True))
+            reason = DOUBTS[found.doubt[0, n]]
+        facts = _judged(outlook, name, chances, reason, before)
+        sites.append(Site(*facts, n, position[0], position[1], moved[n], owner[n], probability[:, n], band[:, n]))
+    return sorted(sites, key=_rank)
 
 
-def _status(outlook: Outlook, lat: float, owner: int, band: int, moved: float, doubt: int) -> tuple[str, Reason]:
+def rank_areas(outlook: Outlook, areas: list[Area], before: dict[str, float]) -> list[RankedArea]:
+    whole = outlook.whole
+    if not (areas and whole and whole.champion and whole.forecast):
+        unknown = _unknown(outlook, Place.AREA)
+        return [RankedArea(*_judged(outlook, area.name, unknown, Fault.NO_MODEL, before), area) for area in areas]
+    model = whole.champion.model
+    found = model.at_areas(
+        whole.forecast, outlook.morning.observations, areas, rules_in_force(model.about, outlook.params)
+    )
+    ranked = []
+    for n, area in enumerate(areas):
+        chances = dict(zip(found.targets, found.probability[0, :, n].tolist(), strict=True))
+        reason = DOUBTS[found.doubt[0, n]] if found.covered[n] else Remark.OUTSIDE
+        ranked.append(RankedArea(*_judged(outlook, area.name, chances, reason, before), area))
+    return sorted(ranked, key=_rank)
+
+
+def _unknown(outlook: Outlook, place: Place) -> dict[Target, float]:
+    return dict.fromkeys(windows(outlook.params.labels.all_levels, place), np.nan)
+
+
+def _obstacle(outlook: Outlook, lat: float, owner: int, moved: float) -> Reason:
+    """Why no model can answer for a site, if none can."""
     if np.isnan(lat):
-        return NO_FORECAST, Remark.NO_POSITION
+        return Remark.NO_POSITION
     if np.isinf(moved):
-        return NOT_COVERED, Remark.INLAND
+        return Remark.INLAND
     if owner == NOBODY:
-        return NOT_COVERED, Remark.OUTSIDE
-    if problem := outlook.domains[owner].problem:
-        return NO_FORECAST, problem.fault
-    if band == OUT_OF_SEASON:
-        return NO_FORECAST, Remark.OUT_OF_SEASON
-    return (NO_FORECAST, DOUBTS[doubt]) if band == UNKNOWN else (OK, None)
+        return Remark.OUTSIDE
+    problem = outlook.domains[owner].problem
+    return problem.fault if problem and not outlook.whole else None
 
 
-def _at_sea(coast: Coast, given: pd.DataFrame, reach_km: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Positions moved from cells without any sea to the nearest with some, and how far: infinite if out of reach."""
-    box, sea = coast.box, coast.sea_fraction(coast.box) > 0
-    points = np.column_stack([given.lat, box.unwrap(given.lon)])
-    rows, columns, inside = box.locate(*points.T)
-    ashore, moved = np.flatnonzero(inside & ~sea[rows, columns]), np.zeros(len(points))
-    rows, columns = np.nonzero(sea)
-    centres = np.column_stack([box.lats[rows], box.lons[columns]])
-    km = KM_PER_DEGREE * np.array([1, np.cos(np.radians(box.lats.mean()))])
-    moved[ashore], nearest = KDTree(centres * km).query(points[ashore] * km, distance_upper_bound=reach_km)
-    near = np.isfinite(moved[ashore])
-    points[ashore[near]] = centres[nearest[near]]
-    return points[:, 0], points[:, 1], moved
+def _judged(
+    outlook: Outlook, name: str, chances: dict[Target, float], reason: Reason, before: dict[str, float]
+) -> tuple[str, str, Reason, dict[Target, float], float, int, float]:
+    """The fields of `Ranked`. `reason` is the one that holds if the peak is unknown."""
+    ranks = (outlook.params.labels.level, WINDOWS[0])
+    peak = next(chance for target, chance in chances.items() if (target.level, target.last_lead) == ranks)
+    band = int(outlook.rate_peak(np.array(peak)))
+    status = NOT_COVERED if reason in (Remark.INLAND, Remark.OUTSIDE) else OK if band >= 0 else NO_FORECAST
+    reason = None if status == OK else Remark.OUT_OF_SEASON if band == OUT_OF_SEASON else reason
+    return name, status, reason, chances, peak, band, before.get(name, np.nan)
+
+
+def _rank(place: Ranked) -> tuple[int, float]:
+    return STATUSES.index(place.status), -place.peak if place.status == OK else 0

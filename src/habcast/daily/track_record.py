@@ -1,65 +1,68 @@
-"""The track record: warnings against persistence, counting only outcomes dated up to the issue day."""
+"""The track record: how often a bloom came after each band, counting only outcomes dated up to the issue day."""
 
 from dataclasses import dataclass
-from itertools import product
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from habcast.daily.archive import KINDS, Archive, read_versioned, readable
+from habcast.daily.bands import rate
 from habcast.daily.outlook import Outlook
-from habcast.scoring.cases import Counts
-from habcast.scoring.hindcasts import MODEL, PERSISTENCE, SHOWN_LEADS, cases_of
+from habcast.scoring.cases import Cases
+from habcast.scoring.hindcasts import FROM_TEXT, MODEL
+from habcast.targets import WINDOWS, Place
 
-RIVALS = MODEL, PERSISTENCE
 HINDCAST = "hindcast"
-SCORES, TALLIES = "scores.json", "tallies.csv"
-COUNTS = list(Counts._fields)
+SCORES, TALLIES, PLACE_CASES = "scores.json", "tallies.csv", "places.csv"
+
+
+class BandTally(NamedTuple):
+    band: int
+    cases: int  # site-days that were given the band
+    blooms: float  # of those, the ones whose window then had a bloom
 
 
 @dataclass(frozen=True)
 class TrackRecord:
-    kind: str
-    first: pd.Timestamp
+    """Of sites' peaks, as readers saw them."""
+
+    kind: str  # one of the archive's KINDS, or HINDCAST
+    first: pd.Timestamp  # issue day
     last: pd.Timestamp
-    blooms: int  # cell-days, at the shortest lead
-    by_place_names: bool  # some outcomes are estimates
-    scores: dict[int, list[dict[str, float | None]]]  # per lead, in the order of RIVALS
+    bands: list[BandTally]  # those that were ever given, highest first
+    from_text: bool  # the forecasts rested on place names alone, as today's does
+    estimated: bool  # some outcomes are estimates from place names
 
 
-def verified_records(archive: Archive, day: pd.Timestamp) -> list[TrackRecord]:
+def verified_records(archive: Archive, outlook: Outlook) -> list[TrackRecord]:
     """What `habcast verify` last found, for each kind of issue."""
-    if not archive.verification.exists():
+    if not (archive.verification / PLACE_CASES).exists():
         return []
     with readable(archive.verification):
         read_versioned(archive.verification / SCORES)
-        tallies = pd.read_csv(archive.verification / TALLIES)
-        tallies = tallies.assign(valid_date=pd.to_datetime(tallies["valid_date"]))
-        known = tallies[(tallies.valid_date <= day) & tallies["lead_days"].isin(SHOWN_LEADS)]
-        kinds = dict(list(known.groupby("kind")))
-        return [_record(kind, kinds[kind], kinds[kind].valid_date) for kind in KINDS if kind in kinds]
+        cases = pd.read_csv(archive.verification / PLACE_CASES, parse_dates=["issue_date"])
+        return [record for kind in KINDS for record in _record(kind, cases[cases.kind == kind], outlook, MODEL)]
 
 
 def hindcast_records(outlook: Outlook) -> list[TrackRecord]:
-    """The champions' tests on held-out seasons, each over the cells that it answers for. One record, or none."""
-    rows, dates = [], []
-    for number, part in enumerate(outlook.domains):
-        if not part.champion or PERSISTENCE not in (tested := part.champion.hindcast).indexes["forecast"]:
-            continue
-        days = tested.indexes["time"]
-        counted = (outlook.owner[outlook.box.window(part.box)] == number) & (days <= outlook.day)[:, None, None]
-        dates.append(days[((tested.observed.values > 0) & counted).any(axis=(1, 2))].to_series())
-        rows += [
-            (name, lead, *cases_of(tested, name, lead, counted).counts()) for name, lead in product(RIVALS, SHOWN_LEADS)
-        ]
-    if not any(map(len, dates)):
+    """The whole coast's test on held-out seasons, from the kind of feed that is in use today. One record, or none."""
+    tested = outlook.whole.champion.tested if outlook.whole and outlook.whole.champion else None
+    if tested is None:
         return []
-    return [_record(HINDCAST, pd.DataFrame(rows, columns=["forecast", "lead_days", *COUNTS]), pd.concat(dates))]
+    name = FROM_TEXT if outlook.from_text and FROM_TEXT in tested else MODEL
+    return _record(HINDCAST, tested, outlook, name)
 
 
-def _record(kind: str, tallies: pd.DataFrame, dates: pd.Series) -> TrackRecord:
-    sums = tallies.groupby(["lead_days", "forecast"])[COUNTS].sum()
-    counts = {key: Counts(*row) for key, row in zip(sums.index, sums.to_numpy().tolist(), strict=True)}
-    scores = {lead: [counts[lead, name].warning_scores() for name in RIVALS] for lead, _ in counts}
-    shortest = next(iter(counts.values()))
-    estimated = "by_place_names" in tallies and bool(tallies.by_place_names.any())
-    return TrackRecord(kind, dates.min(), dates.max(), round(shortest.hits + shortest.misses), estimated, scores)
+def _record(kind: str, cases: pd.DataFrame, outlook: Outlook, name: str) -> list[TrackRecord]:
+    peaks = (cases.place == Place.SITE) & (cases.level == outlook.params.labels.level) & (cases.last_lead == WINDOWS[0])
+    settled = cases.issue_date + pd.Timedelta(days=WINDOWS[0]) <= outlook.day
+    cases = cases[peaks & settled].dropna(subset=[name, "outcome"])
+    if cases.empty:
+        return []
+    band, tallies = rate(outlook.params.bulletin, cases[name].to_numpy(), np.True_), []
+    for number in np.unique(band)[::-1].tolist():
+        given = Cases.of(cases[name], cases.outcome, weight=band == number)
+        tallies.append(BandTally(number, round(given.size), given.blooms))
+    days = cases.issue_date
+    return [TrackRecord(kind, days.min(), days.max(), tallies, name == FROM_TEXT, bool((cases.outcome % 1).any()))]

@@ -9,14 +9,14 @@ import pandas as pd
 from mlflow.entities import Metric
 
 from habcast.daily.archive import FORMAT, KINDS, REAL_TIME, Archive, Issue, open_archive
-from habcast.daily.track_record import COUNTS, RIVALS, SCORES, TALLIES
+from habcast.daily.track_record import SCORES, TALLIES
 from habcast.errors import HabcastError
 from habcast.files import atomic, write_json
 from habcast.observations.gather import gather_records
 from habcast.observations.truth import reported
 from habcast.observations.view import Observations
-from habcast.scoring.cases import Cases
-from habcast.scoring.hindcasts import persistence
+from habcast.scoring.cases import Cases, Counts
+from habcast.scoring.hindcasts import MODEL, PERSISTENCE, persistence
 from habcast.seasons import DAY
 from habcast.sources.tables.writing import write_csv
 from habcast.targets import LEADS
@@ -26,9 +26,10 @@ from habcast.workspace import Workspace
 RULE = (
     "Of each day, the last real-time issue and the last replay that hold a forecast are scored, each with its own kind."
 )
+RIVALS = MODEL, PERSISTENCE
 PERSISTS_FROM = 0.2  # the confidence from which persistence repeats a bloom known by place name
 METRICS = "average_precision", "brier", "hit_rate", "false_alarm_ratio", "csi"
-TALLY = ["kind", "issue_date", "issue", "lead_days", "valid_date", "by_place_names", "forecast", *COUNTS]
+TALLY = ["kind", "issue_date", "issue", "lead_days", "valid_date", "by_place_names", "forecast", *Counts._fields]
 
 
 def verify(workspace: Workspace) -> dict[str, Any]:

@@ -25,6 +25,8 @@ class Design:
     threshold: float | None  # cells per litre for sampled records; None for presence-only ones
     inputs: tuple[str, ...]
     ahead: tuple[str, ...]  # inputs whose values on the valid days are used too
+    levels: tuple[float, ...] = ()  # for sites and areas, lowest first. A design without any forecasts cells alone.
+    radius_km: float = 0  # of a site
 
     def forcing_offsets(self, name: str) -> np.ndarray:
         """The days of an input that a forecast takes, counted from the issue day."""

@@ -1,21 +1,20 @@
 """A model's probabilities, with the reasons for any that are unknown."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from habcast.evidence.doubt import NEVER, Doubt, Extent
 from habcast.grid.lattice import Box
+from habcast.grid.places import corners
 from habcast.seasons import day_of
-from habcast.targets import Target
+from habcast.serving.place_forecast import PlaceForecast, likeliest_day, ordered
+from habcast.targets import WINDOWS, Place, Target, windows
 from habcast.variables import VARIABLES
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 DIGITS = 7  # what single precision holds. Every interface gives the same ones.
 DOUBTS = list(Doubt)
@@ -78,6 +77,12 @@ class Flag(NamedTuple):
         return facts | ({"input": self.input, "label": VARIABLES[self.input].label} if self.input else {})
 
 
+def without_low(chances: np.ndarray, doubt: np.ndarray, low_below: float) -> np.ndarray:
+    """Rounded, and NaN where a chance is low and there is doubt. `doubt` lacks axis 1, the targets."""
+    chances = np.round(chances.astype("f8"), DIGITS)
+    return np.where((doubt != NO_DOUBT)[:, None] & (chances < low_below), np.nan, chances)
+
+
 @dataclass(frozen=True)
 class Forecast:
     box: Box
@@ -88,6 +93,10 @@ class Forecast:
     thresholds: np.ndarray  # (issue day, target): the probabilities from which the model warns
     doubt: np.ndarray  # (issue day, row, column): the gravest of DOUBTS that holds, or NO_DOUBT
     flags: list[list[Flag]]  # per issue day
+    site_targets: tuple[Target, ...]
+    # (issue day, site target, row, column): for a site at each cell's centre, before doubt has taken any away
+    around: np.ndarray
+    low_below: float
 
     @classmethod
     def weighed(
@@ -102,17 +111,63 @@ class Forecast:
         doubts: Mapping[Doubt, Extent],
         low_below: float,
         notices: list[list[Flag]],
+        levels: Sequence[float] = (),
+        around: np.ndarray | None = None,
     ) -> "Forecast":
-        """A network's output in the light of the evidence: where there is doubt, a low chance becomes unknown."""
+        """A network's output in the light of the evidence: where there is doubt, a low chance becomes unknown.
+
+        A model without chances of its own `around` sites, at `levels`, gives each site its own cell's likeliest day.
+        """
         doubt, flags = np.full((len(issue_days), *box.shape), NO_DOUBT, "i1"), [list(day) for day in notices]
         for kind in reversed([kind for kind in DOUBTS if kind in doubts]):
             cells, since = doubts[kind].cells & sea, doubts[kind].since
             doubt[cells] = DOUBTS.index(kind)
             for number in np.flatnonzero(cells.any(axis=(1, 2))):
                 flags[number].insert(0, Flag(kind, None if since[number] == NEVER else day_of(since[number])))
-        probability = np.round(output.astype("f8"), DIGITS)
-        probability[~sea | ((doubt != NO_DOUBT)[:, None] & (probability < low_below))] = np.nan
-        return cls(box, sea, issue_days, targets, probability, thresholds, doubt, flags)
+        level, least = targets[0].level, likeliest_day(output)
+        if around is None:
+            levels, around = [level], least
+        site_targets, around = windows(levels, Place.SITE), around.astype("f4")
+        own = slice(first := list(levels).index(level) * len(WINDOWS), first + len(WINDOWS))
+        around[:, own] = np.fmax(around[:, own], least)
+        probability = without_low(np.where(sea, output, np.nan), doubt, low_below)
+        return cls(
+            box,
+            sea,
+            issue_days,
+            targets,
+            probability,
+            thresholds,
+            doubt,
+            flags,
+            site_targets,
+            ordered(around),
+            low_below,
+        )
+
+    @property
+    def peak_target(self) -> int:
+        """The place among `site_targets` of the one that ranks: the study's own level, in the first window."""
+        return [target.level for target in self.site_targets].index(self.targets[0].level)
+
+    @property
+    def peak(self) -> np.ndarray:
+        """That chance for a site at each cell's centre, as (issue day, row, column)."""
+        chance = np.where(self.sea, self.around[:, [self.peak_target]], np.nan)
+        return without_low(chance, self.doubt, self.low_below)[:, 0]
+
+    def at_sites(self, lat: np.ndarray, lon: np.ndarray, *, exact: bool) -> PlaceForecast:
+        """For positions in sea cells. If `exact`, between the cells around each; otherwise in its own cell."""
+        row, column, inside = self.box.locate(lat, lon)
+        covered, chances = inside & self.sea[row, column], self.around[:, :, row, column].astype("f8")
+        if exact:
+            rows, columns, shares = corners(self.box, self.sea, np.where(covered, lat, 0), np.where(covered, lon, 0))
+            chances = np.where(shares > 0, self.around[:, :, rows, columns] * shares, 0).sum(axis=2)
+            own = slice(self.peak_target, self.peak_target + len(WINDOWS))
+            chances[:, own] = np.fmax(chances[:, own], likeliest_day(self.probability[:, :, row, column]))
+        doubt = self.doubt[:, row, column]
+        probability = without_low(np.where(covered, ordered(chances), np.nan), doubt, self.low_below)
+        return PlaceForecast(self.issue_days, self.site_targets, probability, doubt, covered)
 
     @property
     def warning(self) -> np.ndarray:
@@ -122,24 +177,10 @@ class Forecast:
     def status(self) -> list[Status]:
         """Per issue day."""
 
-        def judge(probability: np.ndarray, flags: list[Flag]) -> Status:
+        def judge(probability: np.ndarray, peak: np.ndarray, flags: list[Flag]) -> Status:
             doubts = {flag.kind for flag in flags if isinstance(flag.kind, Doubt)}
-            if np.isnan(probability).all() and doubts != {Doubt.UNCALIBRATED}:
+            if np.isnan(probability).all() and np.isnan(peak).all() and doubts != {Doubt.UNCALIBRATED}:
                 return Status.UNKNOWN
             return Status.DOUBTED if doubts.difference(STANDING) else Status.OK
 
-        return list(map(judge, self.probability, self.flags))
-
-    def to_xarray(self) -> "xr.Dataset":
-        import xarray as xr
-
-        dims = "issue_date", "lead", "lat", "lon"
-        return xr.Dataset(
-            {"probability": (dims, self.probability), "warning": (dims, self.warning)},
-            {
-                "issue_date": self.issue_days,
-                "lead": [target.last_lead for target in self.targets],
-                "lat": self.box.lats,
-                "lon": self.box.lons,
-            },
-        )
+        return list(map(judge, self.probability, self.peak, self.flags))

@@ -1,7 +1,7 @@
 """What every trained model is, whatever its recipe."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from habcast.errors import HabcastError
 from habcast.evidence.rules import Rules
 from habcast.grid.lattice import Box
+from habcast.grid.places import Area
 from habcast.observations.view import Observations
 from habcast.seasons import Calendar
 from habcast.serving.features import Design
 from habcast.serving.forecast import Forecast
+from habcast.serving.place_forecast import PlaceForecast
 
 FORMAT = 2
 UNUSUAL_MARGIN = 0.25  # of an input's range in training
@@ -60,6 +63,7 @@ class Model(ABC):
     about: About
     arrays: Mapping[str, np.ndarray]
     network: Network
+    area_network: Network | None = None  # only the whole coast has one
 
     @abstractmethod
     def forecast(self, observations: Observations, days: pd.DatetimeIndex, rules: Rules | None = None) -> Forecast:
@@ -84,6 +88,14 @@ class Model(ABC):
     @abstractmethod
     def caveats(self) -> list[str]:
         """For the model card: how it was tested, and then its limits."""
+
+    def at_sites(self, forecast: Forecast, lat: np.ndarray, lon: np.ndarray) -> PlaceForecast:
+        return forecast.at_sites(lat, lon, exact=bool(self.about.design.levels))
+
+    def at_areas(
+        self, forecast: Forecast, observations: Observations, areas: Sequence[Area], rules: Rules
+    ) -> PlaceForecast:
+        raise HabcastError(f"{self.about.name} has no forecasts for areas. Ask the model of the whole coast.")
 
     @property
     def sea(self) -> np.ndarray:

@@ -29,6 +29,8 @@ labels:
   kind: sampled
   species: Karenia brevis
   threshold_cells_per_litre: 100000
+  levels: [10000, 100000, 1000000]  # in cells/L, for sites and areas
+  site_radius_km: 5
 
 inputs:
   - sea_water_temperature

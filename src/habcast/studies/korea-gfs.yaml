@@ -28,6 +28,8 @@ domains:  # south-west corners
 labels:
   kind: presence-only
   species: Cochlodinium
+  levels: [0, 100000, 1000000]  # in cells/L, for sites and areas; 0 is any report
+  site_radius_km: 5
 
 inputs:
   - air_temperature
