@@ -1,12 +1,14 @@
 import os
 import shutil
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from tests.mornings import DAY, FARMS, forecast
 from tests.support import SMALL, edit_params, run
 
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -73,3 +75,13 @@ def workspace(trained, tmp_path, monkeypatch):
     root = shutil.copytree(trained, tmp_path / "workspace")
     monkeypatch.chdir(root)
     return root
+
+
+@pytest.fixture(scope="session")
+def issued(trained, tmp_path_factory):
+    """Forecasts of two days in a row for FARMS, in a copy of the trained workspace. Gives the second."""
+    root = shutil.copytree(trained, tmp_path_factory.mktemp("issued") / "workspace")
+    (root / "farms.csv").write_text(FARMS, encoding="utf-8")
+    with chdir(root):
+        forecast(root, "2023-09-14", "--sites", "farms.csv")
+        return forecast(root, DAY, "--sites", "farms.csv")

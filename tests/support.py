@@ -97,7 +97,7 @@ def serving(folder, model, mlflow="mlflow"):
 
 def served_as_keras(root, study, domain, day):
     """A paper champion's answer to `habcast request`, checked against its Keras model."""
-    from habcast.model.runtime import keras
+    from habcast.recipes.runtime import keras
 
     body = json.loads(run(root, "habcast", "request", "--domain", domain, "--date", day))
     with serving(root, f"models:/habcast-{study}-{domain}@champion") as client:

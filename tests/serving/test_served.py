@@ -37,7 +37,7 @@ def body(moved):
 
 
 def test_the_server_answers_as_the_keras_model_without_tensorflow(server, body, moved):
-    from habcast.model.runtime import keras
+    from habcast.recipes.runtime import keras
 
     reply = server.post("/invocations", json={"inputs": body}).json()["predictions"]
     (folder,) = (path.parent for path in moved.glob("mlartifacts/**/model.json") if '"domain": "A"' in path.read_text())

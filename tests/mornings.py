@@ -12,6 +12,16 @@ from habcast.cli import app
 DAY = "2023-09-15"
 RECORDS = "data/sightings/simulated_redtide.csv"
 FILES = {"issue.json", "forecast.nc", "cells.geojson", "sites.csv", "sms.en.txt", "sms.ko.txt", "bulletin.html"}
+FARMS = """name,lat,lon,status,phone
+=1+2,34.4716,127.8169,active,010-0000-0001
+"<script>alert(1)</script>",34.5244,127.1349,active,
+돌산 가두리,34.5791,127.763,resting,
+Open sea,33.0,125.0,active,
+Between domains,34.40,127.44,active,
+Ashore,34.61,127.29,active,
+Inland,34.98,126.95,active,
+No position,,,active,
+"""
 
 
 def habcast(*arguments):

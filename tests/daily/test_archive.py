@@ -10,7 +10,7 @@ import pytest
 from habcast.errors import HabcastError
 from habcast.forecast.archive import open_archive
 from habcast.workspace import Workspace
-from tests.forecast.mornings import DAY, FILES, Written, forecast, habcast
+from tests.mornings import DAY, FILES, Written, forecast, habcast
 
 # Dies without any clean-up, once the maps are written and before the page is.
 KILLED = """

@@ -9,7 +9,7 @@ import shapely
 from habcast.errors import HabcastError
 from habcast.files import file_hash
 from habcast.registry.versions import CHAMPION, registered
-from tests.forecast.mornings import DAY, FILES, RECORDS, Written, end_records, forecast, habcast
+from tests.mornings import DAY, FILES, RECORDS, Written, end_records, forecast, habcast
 from tests.support import edit_params, run, serving
 
 

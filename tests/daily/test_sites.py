@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.forecast.mornings import DAY, Written, forecast
+from tests.mornings import DAY, Written, forecast
 
 
 def test_sites_are_ranked_and_each_has_a_status(issued):

@@ -14,7 +14,7 @@ from habcast.forecast.record import verified_records
 from habcast.forecast.verify import _scores
 from habcast.registry.store import experiment, open_store
 from habcast.workspace import Workspace
-from tests.forecast.mornings import DAY, RECORDS, Written, end_records, forecast, habcast
+from tests.mornings import DAY, RECORDS, Written, end_records, forecast, habcast
 
 
 def verify(root):

@@ -6,7 +6,7 @@ import pytest
 def test_our_loop_and_model_fit_reach_the_same_weights():
     from habcast.model.network import glorot, paper_network
     from habcast.model.paper_fits import paper_trainer
-    from habcast.model.runtime import keras
+    from habcast.recipes.runtime import keras
     from habcast.model.training import Batch
 
     random = np.random.default_rng(0)
