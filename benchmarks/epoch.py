@@ -14,8 +14,8 @@ import xarray as xr
 
 from benchmarks.workload import ROOT, paper_workspace
 from habcast.files import read_json
-from habcast.model.jobs import load_arrays, save_arrays
-from habcast.model.paper import paper_arrays
+from habcast.recipes.jobs import load_arrays, save_arrays
+from habcast.recipes.paper.days import paper_arrays
 from tests.support import run
 
 LAYERS = (1, 2, 3)
@@ -38,7 +38,7 @@ def measure() -> dict[str, float]:
 
 
 def epoch_seconds(data: Path, layers: int) -> float:
-    from habcast.model.paper_fits import RATE, batch, paper_trainer
+    from habcast.recipes.paper.fits import RATE, batch, paper_trainer
 
     train, valid = (batch(load_arrays(data), part) for part in ("train", "validation"))
     trainer = paper_trainer(train.inputs[0].shape[1:], layers)

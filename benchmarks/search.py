@@ -28,11 +28,16 @@ def measure() -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    from habcast import collect_seldom
+    from habcast.garbage import collect_seldom
 
     collect_seldom()  # as the habcast command does
-    from habcast.stages.search import search
+    from habcast.recipes.jobs import load_tensorflow
+    from habcast.recipes.paper.search import search_domains
+    from habcast.stages.training import log_searches
+    from habcast.workers import workers
     from habcast.workspace import Workspace
 
     workspace = Workspace.open(Path(sys.argv[1]))
-    search(workspace, list(workspace.params.domains), export=False)
+    with workers(workspace.params.compute, prepare=load_tensorflow) as executor:
+        searches = search_domains(workspace, executor, list(workspace.params.domains))
+        log_searches(workspace, ((best.domain, best.record) for best in searches))

@@ -17,6 +17,7 @@ import xarray as xr
 
 from benchmarks.workload import ROOT, paper_workspace
 from habcast.files import write_json
+from habcast.observations.checked import Checker
 from tests.support import run, serving
 
 REQUESTS = 300
@@ -28,6 +29,8 @@ def measure() -> dict[str, float]:
         domains = {"A": {"south": 34.3433, "west": 126.9483}}
         workspace = paper_workspace(root, {"domains": domains, "paper.layers": [3], "paper.epochs": [50]})
         write_json(workspace.pool / "pool.json", {})
+        empty = Checker(workspace, workspace.ingested, workspace.checked)  # the report reads the checked records
+        empty.store(empty.observations(), empty.readings())
         for stage in ("search", "evaluate", "register"):
             run(root, "habcast", "stage", stage)
         day = xr.load_dataset(workspace.cube("A")).isel(time=[0])

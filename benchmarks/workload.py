@@ -10,7 +10,7 @@ import xarray as xr
 
 from habcast.files import write_json
 from habcast.grid.cubes import cell_centres, write_netcdf
-from habcast.quality.suites import bounds
+from habcast.observations.suites import bounds
 from habcast.workspace import TEMPLATE, Workspace
 from tests.support import edit_params, run
 

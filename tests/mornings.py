@@ -60,3 +60,10 @@ def end_records(root, day):
     header, *rows = (root / RECORDS).read_text(encoding="utf-8").splitlines(keepends=True)
     (root / RECORDS).unlink()  # it may be linked to DVC's cache
     (root / RECORDS).write_text("".join([header, *(row for row in rows if row[:10] <= day)]), encoding="utf-8")
+
+
+def require_inputs(root):
+    """Mark the registered models as using their inputs. The small study's search ends before it tries them."""
+    for path in root.glob("mlartifacts/**/model.json"):
+        about = json.loads(path.read_text(encoding="utf-8"))
+        path.write_text(json.dumps(about | {"uses": about["design"]["inputs"]}), encoding="utf-8")

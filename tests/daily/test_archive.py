@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from habcast.daily.archive import open_archive
 from habcast.errors import HabcastError
-from habcast.forecast.archive import open_archive
 from habcast.workspace import Workspace
 from tests.mornings import DAY, FILES, Written, forecast, habcast
 
@@ -16,8 +16,8 @@ from tests.mornings import DAY, FILES, Written, forecast, habcast
 KILLED = """
 import os, signal
 from habcast.cli import main
-from habcast.forecast import bulletin
-bulletin.render = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
+from habcast.bulletin import page
+page.render = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
 main()
 """
 

@@ -8,9 +8,12 @@ import shapely
 
 from habcast.errors import HabcastError
 from habcast.files import file_hash
-from habcast.registry.versions import CHAMPION, registered
-from tests.mornings import DAY, FILES, RECORDS, Written, end_records, forecast, habcast
+from habcast.tracking.versions import CHAMPION, registered
+from habcast.workspace import Workspace
+from tests.mornings import DAY, FILES, RECORDS, Written, end_records, forecast, habcast, require_inputs
 from tests.support import edit_params, run, serving
+
+LOW = 0.05  # the top of the lowest band
 
 
 def test_a_complete_run_writes_every_file_and_ends_with_the_bulletin(issued):
@@ -21,7 +24,7 @@ def test_a_complete_run_writes_every_file_and_ends_with_the_bulletin(issued):
     assert (record["format"], record["state"], record["kind"]) == (1, "complete", "replay of training days")
     assert record["file_hashes"][RECORDS] == file_hash(issued.folder.parents[1] / RECORDS)
     assert (record["domains"]["B"]["model"], record["domains"]["B"]["version"]) == ("habcast-demo-B", "1")
-    assert "sea_water_temperature" in record["domains"]["B"]["input_hashes"]
+    assert "sightings" in record["domains"]["B"]["input_hashes"]
     assert "The model was trained on these days" in issued.text()
 
 
@@ -108,37 +111,57 @@ def break_records(root):
 @pytest.mark.parametrize(
     ("harm", "reason", "remedy"),
     [
-        (lose_records, "The bloom records of reports cannot be used.", "No file in data/ matches sightings/*"),
-        (break_records, "The bloom records of reports cannot be used.", "today.csv"),
-        (lambda root: end_records(root, "2023-09-08"), "The bloom records end on 2023-09-0", "habcast fetch"),
-        (lose_a_year, "The bloom records end on 2022-", "habcast fetch"),
-        (
-            lambda root: edit_params(root, {"labels.species": "Karenia"}),
-            "trained with other settings",
-            "labels.species",
-        ),
-        (lose_ocean, "No recent, sound sea temperature data.", "No file in data/ matches hycom"),
-        (stop_weather, "No recent, sound sunlight data.", "Add newer files"),
+        (lose_records, "No usable bloom records", "No file in data/ matches sightings/*"),
+        (break_records, "Unreadable record of 15 Sep", "today.csv"),
+        (lambda root: end_records(root, "2023-09-08"), "Bloom records end on ", "habcast fetch"),
+        (lose_a_year, "Bloom records end on ", "habcast fetch"),
     ],
 )
-def test_a_missing_broken_or_stale_feed_is_unknown_and_never_low(workspace, harm, reason, remedy):
+def test_a_missing_broken_or_stale_feed_is_never_low(workspace, harm, reason, remedy):
     harm(workspace)
     written = forecast(workspace)
-    assert written.code == 1
-    assert reason in written.text() and reason in written.errors and remedy in written.errors
-    assert written.maps.probability.isnull().all()
+    probability = written.maps.probability
+    assert (written.code, written.record["state"]) == ((3, "partial") if probability.count() else (1, "failed"))
+    assert reason in written.text() and reason in written.text("sms.en.txt") and remedy in written.errors
+    assert not (probability < LOW).any()
+    assert "unknown" in set(written.sites.dropna(subset="domain").status) and "low" not in set(written.sites.band_day1)
+
+
+def test_an_unreadable_file_takes_away_no_warning(issued, workspace):
+    break_records(workspace)
+    written, sound = forecast(workspace), issued.maps.probability
+    assert written.code == 3 and (sound >= LOW).any()
+    np.testing.assert_array_equal(written.maps.probability, sound.where(sound >= LOW))
+
+
+def test_a_model_of_other_settings_gives_no_forecast(workspace):
+    edit_params(workspace, {"labels.species": "Karenia"})
+    written = forecast(workspace)
+    assert written.code == 1 and written.maps.probability.isnull().all()
+    assert "trained with other settings" in written.text() and "labels.species" in written.errors
     assert "ok" not in set(written.sites.status) and "low" not in set(written.sites.band_day1)
     assert "the chance of red tide is unknown" in written.text("sms.en.txt")
 
 
-@pytest.mark.parametrize("fault", ["no champion", "paper", "damaged", "mismatched"])
+@pytest.mark.parametrize(
+    ("harm", "label", "remedy"),
+    [(lose_ocean, "sea temperature", "No file in data/ matches hycom"), (stop_weather, "sunlight", "Add newer files")],
+)
+def test_a_missing_input_is_flagged_and_the_forecast_goes_on(issued, workspace, harm, label, remedy):
+    require_inputs(workspace)
+    harm(workspace)
+    written = forecast(workspace)
+    assert written.code == 0 and written.maps.probability.count() == issued.maps.probability.count()
+    assert f"There is no recent {label}" in written.text() and f"There is no recent {label}" in written.errors
+    assert remedy in written.errors and "Missing input" in written.record["flags"]
+    assert "sea_water_temperature" in written.record["domains"]["B"]["input_hashes"]
+
+
+@pytest.mark.parametrize("fault", ["no champion", "damaged", "mismatched"])
 def test_one_domain_without_a_usable_model_leaves_the_other(issued, workspace, fault):
-    with registered("A") as model, model.folder("1") as folder:
+    with registered(Workspace.open(), "A") as model, model.folder("1") as folder:
         if fault == "no champion":
             model.client.delete_registered_model_alias(model.name, CHAMPION)
-        elif fault == "paper":
-            about = json.loads((folder / "model.json").read_text())
-            (folder / "model.json").write_text(json.dumps(about | {"recipe": "paper"}))
         elif fault == "mismatched":
             arrays = dict(np.load(folder / "arrays.npz"))
             np.savez(folder / "arrays.npz", **arrays | {"mean": arrays["mean"][1:]})

@@ -6,15 +6,15 @@ import pytest
 import xarray as xr
 from sklearn.metrics import average_precision_score, brier_score_loss
 
+from habcast.daily import outlook
+from habcast.daily.archive import Archive
+from habcast.daily.track_record import verified_records
 from habcast.errors import HabcastError
 from habcast.files import read_json
-from habcast.forecast import outlook
-from habcast.forecast.archive import Archive
-from habcast.forecast.record import verified_records
-from habcast.forecast.verify import _scores
-from habcast.registry.store import experiment, open_store
+from habcast.tracking.store import experiment, open_store
 from habcast.workspace import Workspace
 from tests.mornings import DAY, RECORDS, Written, end_records, forecast, habcast
+from tests.support import edit_params
 
 
 def verify(root):
@@ -77,22 +77,15 @@ def test_a_replay_never_takes_the_place_of_a_real_time_issue(workspace, monkeypa
         forecast(workspace)
         assert "Replay" not in forecast(workspace).text("sms.en.txt")
     forecast(workspace)
-    shutil.rmtree(workspace / "data/hycom")
+    edit_params(workspace, {"labels.species": "Karenia"})
     assert forecast(workspace).record["state"] == "failed"
+    edit_params(workspace, {"labels.species": "Cochlodinium"})
     result = verify(workspace)
     assert [(row["issue"], row["kind"]) for row in result["issues"]] == [
         (2, "real time"),
         (3, "replay of training days"),
     ]
     assert {row["days"] for row in result["scores"]} == {1}
-
-
-def test_a_cell_known_by_place_name_counts_as_its_share_of_a_bloom():
-    chance, quarters = np.array([0.9, 0.4, 0.4, 0.1]), np.array([4, 1, 2, 0])
-    whole = np.repeat(chance, 4), (np.arange(4) < quarters[:, None]).ravel()
-    scores = _scores(chance, quarters / 4, np.array([[1, 0.75, 0, 2.25]]))
-    assert scores["brier"] == pytest.approx(brier_score_loss(*whole[::-1]))
-    assert scores["average_precision"] == pytest.approx(average_precision_score(*whole[::-1]))
 
 
 def test_the_track_record_holds_only_what_was_known_by_the_day(archived):

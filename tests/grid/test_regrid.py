@@ -5,8 +5,9 @@ import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
+from habcast.grid.gaps import carry_forward
 from habcast.grid.lattice import Box
-from habcast.grid.regrid import fill_from_past, from_fields, from_stations, interpolate
+from habcast.grid.regrid import from_fields, from_stations, interpolate
 
 BOX = Box(34.2, 127.2, 0.03, 0.03, 8, 9)
 LATS, LONS = np.arange(34, 34.7, 0.08), np.arange(127, 127.7, 0.08)
@@ -56,6 +57,6 @@ def test_stations_count_by_distance_and_only_within_reach():
 
 
 def test_gaps_are_filled_from_the_past_only_and_flagged():
-    values, filled = fill_from_past(np.array([np.nan, 1, np.nan, np.nan, np.nan, 5]), 2)
+    values, filled = carry_forward(np.array([np.nan, 1, np.nan, np.nan, np.nan, 5]), 2)
     np.testing.assert_array_equal(values, [np.nan, 1, 1, 1, np.nan, 5])
     assert filled.tolist() == [False, False, True, True, False, False]

@@ -5,10 +5,10 @@ import xarray as xr
 
 from habcast.errors import HabcastError
 from habcast.files import read_json, write_json
-from habcast.quality.daily import open_daily
-from habcast.quality.recent import latest_day, recent_daily
-from habcast.quality.suites import bounds
-from habcast.quality.validate import validate
+from habcast.observations.checked import open_readings, open_records
+from habcast.observations.gather import gather_readings, gather_records
+from habcast.observations.suites import bounds
+from habcast.observations.validate import validate
 from habcast.sources.ingest import ingest
 from tests.sources.small import DAYS, SST, buoy, small_workspace, write
 
@@ -19,11 +19,11 @@ def run(workspace):
     root = workspace.root
     ingest(workspace, root / "in")
     validate(workspace, root / "in", root / "daily", root / "report")
-    return open_daily(root / "daily")
+    return open_readings(root / "daily", workspace.params)
 
 
 def recent(workspace, first=10, issue=20, last=23):
-    return recent_daily(workspace, *(DAYS[day - 1] for day in (first, issue, last)))
+    return gather_readings(workspace, *(DAYS[day - 1] for day in (first, issue, last)))
 
 
 def by_day(daily):
@@ -47,7 +47,7 @@ def test_strays_are_set_aside_before_the_mean_and_listed(tmp_path):
     days = by_day(daily)
     assert (days[4], days[5]) == (20.4, pytest.approx((19.5 + 22.5 + 21.5) / 3))
     assert 12 not in days
-    assert daily.reported_through == DAYS[-1]
+    assert open_records(tmp_path / "daily").reported_through == DAYS[-1]
     assert daily.fields[0][SST].min() >= 20
     listed = pd.read_csv(tmp_path / "report/set_aside.csv")
     assert listed.file.tolist() == ["data/buoy/a.csv", "data/buoy/a.csv", "data/ocean/a.nc"]
@@ -107,7 +107,7 @@ def test_the_suites_hold_the_ranges(tmp_path):
     assert bounds(workspace.expectations)[SST] == (-2, 40)
     path = workspace.expectations / "ranges.json"
     write(path, path.read_text().replace('-2, "max_value": 40', '-2, "max_value": 15'))
-    assert "is outside -2..15" in recent(workspace)[1]["buoy"]
+    assert "is outside -2..15" in recent(workspace)[1].unreadable["buoy"]
 
 
 def test_a_stuck_sensor_is_judged_by_the_past_alone(tmp_path):
@@ -123,28 +123,32 @@ def test_a_stuck_sensor_is_judged_by_the_past_alone(tmp_path):
 def test_one_swapped_position_is_a_stray_and_another_coast_is_not(tmp_path):
     workspace = small_workspace(tmp_path, quality={"max_bad_share": 0.5})
     write(workspace.data / "reports/a.csv", "date,lat,lon\n2019-08-15,34,127\n2019-08-15,127,34\n2019-08-15,26,-82")
-    assert recent(workspace)[0].sightings.lat.fillna(0).tolist() == [34, 26, 0]
+    observations, losses = gather_records(workspace)
+    assert observations.records.placement.tolist() == ["given", "unplaced", "elsewhere"]
+    assert pd.concat(losses.strays).row.tolist() == [3]
 
 
 def test_a_forecast_sees_nothing_after_its_issue_day(tmp_path):
     workspace = small_workspace(tmp_path, OCEAN)
     write_ocean(workspace)
     write(workspace.data / "buoy/a.csv", buoy(**{f"d{day}h12": 999 for day in range(21, 32)}))
-    daily, left_out = recent(workspace, first=2)
-    assert left_out == {}
+    daily, losses = recent(workspace, first=2)
+    observations = gather_records(workspace)[0]
+    known = observations.as_of(DAYS[19])
+    assert losses.unreadable == {}
     assert by_day(daily).index.tolist() == list(range(2, 21))
-    assert daily.sightings.date.tolist() == [DAYS[1]]
+    assert known.records.date.tolist() == [DAYS[1]]
     assert daily.fields[0][SST].dropna("time").time.max() == DAYS[19]
-    assert (daily.reported_through, latest_day(workspace)) == (DAYS[19], DAYS[-1])
+    assert (known.reported_through, observations.reported_through) == (DAYS[1], DAYS[-1])
 
 
 def test_a_forecast_goes_on_without_broken_sources(tmp_path):
     workspace = small_workspace(tmp_path, OCEAN)
     write(workspace.data / "reports/a.csv", "<html>Service unavailable</html>")
-    daily, left_out = recent(workspace)
-    assert "data/reports/a.csv" in left_out["reports"]
-    assert "No file" in left_out["ocean"]
-    assert (daily.reported_through, latest_day(workspace), len(daily.stations)) == (None, None, 11)
+    (daily, missed), (observations, losses) = recent(workspace), gather_records(workspace)
+    assert list(losses.unreadable) == ["data/reports/a.csv"]
+    assert "No file" in missed.unreadable["ocean"]
+    assert (observations.reported_through, len(daily.stations)) == (None, 11)
 
 
 def test_a_faulty_bloom_sample_stays_as_unplaced_and_does_not_freshen_the_feed(tmp_path):
@@ -152,6 +156,7 @@ def test_a_faulty_bloom_sample_stays_as_unplaced_and_does_not_freshen_the_feed(t
     workspace = small_workspace(tmp_path, labels=labels)
     rows = ["date,lat,lon,count (cells/L)", *["2019-08-05,34.5,127.5,0"] * 30, "2019-08-19,127.5,34.5,5000"]
     write(workspace.data / "reports/a.csv", "\n".join(rows))
-    daily, _ = recent(workspace, first=2)
-    assert daily.reported_through == pd.Timestamp("2019-08-05")
-    assert daily.sightings.query("bloom")[["row", "confidence"]].to_numpy().tolist() == [[32, 0]]
+    observations, _ = gather_records(workspace)
+    blooms = observations.records[workspace.params.rules.is_bloom(observations.records)]
+    assert observations.reported_through == pd.Timestamp("2019-08-05")
+    assert blooms[["row", "placement"]].to_numpy().tolist() == [[32, "unplaced"]]

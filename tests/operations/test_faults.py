@@ -10,17 +10,17 @@ import psutil
 import pytest
 
 from habcast.files import file_hash
-from habcast.registry.answers import answer
-from habcast.registry.versions import registered
+from habcast.serving.bundle import open_model
+from habcast.tracking.versions import CHAMPION, registered
+from habcast.workspace import Workspace
 from tests.support import SMALL, edit_params, run, serving, started
 
 
 def champions_answer():
     for domain in "AB":
-        with registered(domain) as model:
-            bundle = model.champion()
-        example = json.loads((bundle.folder.parents[1] / "input_example.json").read_text())
-        assert answer(bundle, example)["version"] == bundle.about.version != ""
+        with registered(Workspace.open(), domain) as versions, versions.folder(versions.aliases()[CHAMPION]) as folder:
+            model, example = open_model(folder), json.loads((folder.parents[1] / "input_example.json").read_text())
+        assert model.answer(example)["version"] == model.about.version != ""
 
 
 def query(root, statement):
@@ -58,6 +58,7 @@ def test_a_kill_at_any_stage_loses_nothing_and_repeats_no_fit(workspace, same_hi
         lambda: any(workspace.glob("build/.partial-*/ingested")),
         lambda: any(workspace.glob("build/.partial-*/daily")),
         lambda: running("grid", workspace),
+        lambda: running("region", workspace),
         lambda: len(fits("pooled")) >= 4,
         lambda: any(workspace.glob("build/models/.partial-*/*/bundle")),
         lambda: (workspace / "reports/report.html").exists(),

@@ -5,12 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import psutil
 
+from tests.mornings import require_inputs
 from tests.support import run, serving
 
 JSON = {"Content-Type": "application/json"}
 
 
 def test_ten_thousand_requests_from_eight_clients(workspace):
+    require_inputs(workspace)
     days = ("2023-09-10", "2023-09-20", "2023-09-30")
     good = [run(workspace, "habcast", "request", "--domain", "A", "--date", day) for day in days]
     bad = [

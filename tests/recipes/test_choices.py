@@ -4,18 +4,19 @@ import pytest
 import xarray as xr
 from scipy.special import expit
 
-from habcast.config.recipes import Forecast
+from habcast.config.recipes import ForecastSettings
 from habcast.errors import HabcastError
-from habcast.model.baselines import persistence
-from habcast.model.ensemble import calibration, warning_thresholds
-from habcast.model.splits import outer_folds, paper_split
+from habcast.recipes.forecast.ensemble import calibration, warning_thresholds
+from habcast.recipes.forecast.splits import outer_folds
+from habcast.recipes.paper.days import paper_split
+from habcast.scoring.hindcasts import persistence
 
 
 @pytest.mark.parametrize(
     ("seasons", "test_from"), [(range(2018, 2022), None), (range(1980, 2020), None), (range(2000, 2018), 2012)]
 )
 def test_no_fold_validates_on_what_it_holds_out(seasons, test_from):
-    *tests, final = outer_folds(list(seasons), Forecast(test_from=test_from))
+    *tests, final = outer_folds(list(seasons), ForecastSettings(test_from=test_from))
     assert sorted(year for outer in tests for year in outer.held_out) == [y for y in seasons if y >= (test_from or 0)]
     assert final.held_out == () and len(tests) <= 4
     for outer in (*tests, final):
@@ -24,7 +25,7 @@ def test_no_fold_validates_on_what_it_holds_out(seasons, test_from):
 
 def test_too_few_seasons():
     with pytest.raises(HabcastError, match="2018, 2019"):
-        outer_folds([2018, 2019], Forecast())
+        outer_folds([2018, 2019], ForecastSettings())
 
 
 def test_the_papers_split_takes_days_with_a_bloom_in_any_domain():

@@ -4,10 +4,10 @@ import pytest
 
 @pytest.mark.xdist_group("tensorflow")
 def test_our_loop_and_model_fit_reach_the_same_weights():
-    from habcast.model.network import glorot, paper_network
-    from habcast.model.paper_fits import paper_trainer
+    from habcast.recipes.paper.fits import paper_trainer
+    from habcast.recipes.paper.network import paper_network
     from habcast.recipes.runtime import keras
-    from habcast.model.training import Batch
+    from habcast.recipes.training import Batch, glorot
 
     random = np.random.default_rng(0)
     x, y = random.normal(size=(70, 6, 7, 4)).astype("f4"), (random.random((70, 6, 7, 1)) < 0.2).astype("f4")

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
 
 from habcast.grid.lattice import Box
-from habcast.model.features import FORCING_DAYS, MARGIN, Design, features
-from habcast.model.history import WINDOW, Reports
-from habcast.model.scaling import Scaler, taper
+from habcast.serving.features import FORCING_DAYS, MARGIN, Design, features
+from habcast.serving.history import WINDOW, Reports
+from habcast.serving.scaling import Scaler, taper
 
 REGION = Box(34, 127, 0.03, 0.03, 30, 30)
 BOX = REGION.part(10, 10, 6, 7)
@@ -24,9 +25,13 @@ def world(seed):
     return reports, forcing, random.random(REGION.shape)
 
 
+def by_issue_day(values):
+    return np.moveaxis(sliding_window_view(values, FORCING_DAYS, axis=0), -1, 1)
+
+
 def build(threshold, reports, forcing, sea, box=BOX, days=DAYS):
     span = slice(days[0] - DAYS[0], days[-1] - DAYS[0] + FORCING_DAYS)
-    forcing = {name: values[span, *REGION.window(box)] for name, values in forcing.items()}
+    forcing = {name: by_issue_day(values[span, *REGION.window(box)]) for name, values in forcing.items()}
     return features(
         Design(REGION, threshold, WINDS, ()), box, days, reports, forcing, sea[REGION.window(box.grown(MARGIN))]
     )
@@ -64,7 +69,7 @@ def test_valid_day_inputs_are_read_only_when_asked_for():
     wind = np.zeros((FORCING_DAYS + 7, *BOX.shape), "f4")
     wind[FORCING_DAYS - 1 + 3] = 5
     design = Design(REGION, None, WINDS[:1], WINDS[:1])
-    found = features(design, BOX, DAYS[:1], reports, {WINDS[0]: wind}, sea[REGION.window(BOX.grown(MARGIN))])
+    found = features(design, BOX, DAYS[:1], reports, {WINDS[0]: wind[None]}, sea[REGION.window(BOX.grown(MARGIN))])
     assert found.cells[0, 0, 0, np.array(found.groups) == "forcing"].tolist() == [0, 0, 0, 0, 5, 0, 0, 0, 0]
 
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -6,11 +7,8 @@ import psutil
 import pytest
 import xarray as xr
 
-from habcast.model.features import features
-from habcast.model.history import day_numbers
-from habcast.model.scaling import Scaler, network_inputs
-from habcast.registry import inputs
-from habcast.registry.bundle import Bundle
+from habcast.serving.bundle import open_model
+from tests.mornings import require_inputs
 from tests.support import run, serving
 
 pytestmark = pytest.mark.xdist_group("tensorflow")
@@ -22,6 +20,7 @@ def moved(trained, tmp_path_factory):
     """Its original is no help: the store names no absolute path."""
     root = tmp_path_factory.mktemp("moved") / "elsewhere"
     run(trained, "cp", "-R", trained, root)
+    require_inputs(root)
     return root
 
 
@@ -41,14 +40,10 @@ def test_the_server_answers_as_the_keras_model_without_tensorflow(server, body, 
 
     reply = server.post("/invocations", json={"inputs": body}).json()["predictions"]
     (folder,) = (path.parent for path in moved.glob("mlartifacts/**/model.json") if '"domain": "A"' in path.read_text())
-    bundle, model = Bundle(folder), keras.saving.load_model(folder / "model.keras")
-    design, arrays, day = bundle.about.design, bundle.arrays, inputs.issue_date(body["issue_date"])
-    forcing = {name: np.array(body[name], "f4") for name in design.inputs}
-    reports = inputs.reports(body["sightings"], day, design)
-    found = features(design, bundle.about.box, day_numbers([day]), reports, forcing, arrays["surroundings"])
-    given = network_inputs(found, arrays["habitat"], Scaler(arrays["mean"], arrays["spread"]))
-    expected = np.moveaxis(model([given[tensor.name] for tensor in model.inputs]).numpy()[0], -1, 0)
-    np.testing.assert_allclose(reply["probability"], expected * ~np.array(reply["land"]), atol=1e-5)
+    model = keras.saving.load_model(folder / "model.keras")
+    in_keras = replace(open_model(folder), network=lambda given: model([given[x.name] for x in model.inputs]).numpy())
+    np.testing.assert_allclose(reply["probability"], in_keras.answer(body)["probability"], atol=1e-5)
+    assert reply["status"] == "ok" and not np.array(reply["probability"])[:, np.array(reply["land"])].any()
     assert np.max(reply["probability"]) > 0.05 and np.any(reply["land"])
     assert (reply["version"], reply["simulated"], reply["valid_date"][::6]) == ("1", True, ["2023-09-24", "2023-09-30"])
     assert reply["lat"] == xr.load_dataset(moved / "build/cubes/A.nc").lat.values.tolist()
@@ -58,7 +53,9 @@ def test_the_server_answers_as_the_keras_model_without_tensorflow(server, body, 
 
 def test_a_model_carries_its_signature_example_and_card(server, moved):
     folder = next(moved.glob("mlartifacts/models/*/artifacts"))
-    assert SST in (folder / "MLmodel").read_text() and "simulated data" in (folder / "MODEL_CARD.md").read_text()
+    assert (
+        "sightings" in (folder / "MLmodel").read_text() and "simulated data" in (folder / "MODEL_CARD.md").read_text()
+    )
     assert "habcast" not in (folder / "requirements.txt").read_text()
     assert server.post("/invocations", json=json.loads((folder / "serving_input_example.json").read_text())).is_success
 
@@ -72,20 +69,17 @@ def spoiled(values, value):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        (SST, None, f"Missing input: {SST}"),
+        ("sightings", None, "Missing input: sightings"),
         (SST, lambda x: (np.array(x) + 273.15).tolist(), "Send it in degC"),
         (SST, lambda x: x[1:], "must have the shape (14, 12, 13)"),
         (SST, lambda x: [*x[1:], x[0][1:]], "must have the shape"),
         (SST, lambda x: 25, "must have the shape"),
-        *(
-            (SST, lambda x, bad=bad: spoiled(x, bad), "not a finite number")
-            for bad in (None, np.nan, np.inf, "25", 10**400)
-        ),
+        *((SST, lambda x, bad=bad: spoiled(x, bad), "neither a finite number nor null") for bad in ("25", 10**400)),
+        (SST, lambda x: spoiled(x, np.inf), "outside -2..40"),
         ("issue_date", lambda x: "23/09/2023", "issue_date"),
         ("issue_date", lambda x: 20230923, "issue_date must be text"),
-        ("sightings", lambda x: [{"date": "2023-09-24"}], "sightings.0 is dated after"),
+        ("sightings", lambda x: [{"date": "yesterday"}], "sightings.0.date"),
         ("sightings", lambda x: [{"date": "2023-09-20", "lat": 127.1, "lon": 34.5}], "sightings.0.lat"),
-        ("sightings", lambda x: [{"date": "2023-09-20", "lat": 34.5}], "both lat and lon"),
         ("sightings", lambda x: [{"date": "2023-09-20", "latitude": 34.5}], "sightings.0.latitude"),
         ("sightings", lambda x: [{"date": "2023-09-20"}] * 200_001, "at most 200000"),
     ],
@@ -120,7 +114,52 @@ def test_an_unreadable_body_gets_a_400(server, content, kind):
     )
 
 
+def answer(server, inputs):
+    reply = server.post(
+        "/invocations", content=json.dumps({"inputs": inputs}), headers={"Content-Type": "application/json"}
+    )
+    assert reply.is_success, reply.text
+    return reply.json()["predictions"]
+
+
+def flags(reply):
+    return [(flag["kind"], flag.get("input")) for flag in reply["flags"]]
+
+
 def test_unusual_inputs_and_dates_are_flagged(server, body):
-    cold = body | {SST: np.full((14, 12, 13), 5).tolist(), "issue_date": "2024-01-15", "sightings": []}
-    flags = server.post("/invocations", json={"inputs": cold}).json()["predictions"]["flags"]
-    assert [(flag["kind"], flag.get("input")) for flag in flags] == [("unusual input", SST), ("out of season", None)]
+    cold = body | {SST: np.full((14, 12, 13), 5).tolist(), "issue_date": "2024-01-15"}
+    reply = answer(server, cold | {"sightings": [{"date": "2024-01-15", "bloom": False}]})
+    assert flags(reply) == [("unusual input", SST), ("out of season", None)]
+
+
+def test_a_missing_input_is_flagged(server, body):
+    without = {key: value for key, value in body.items() if key != SST}
+    for given in (without, body | {SST: None}, body | {SST: np.full((14, 12, 13), None).tolist()}):
+        reply = answer(server, given)
+        assert (reply["status"], flags(reply)) == ("ok", [("missing input", SST)])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda body: {SST: spoiled(body[SST], None)},
+        lambda body: {SST: spoiled(body[SST], np.nan)},
+        lambda body: {"issue_date": "2023-09-23T06:00+09:00"},
+        lambda body: {"air_temperature": "not used"},
+    ],
+    ids=["null", "NaN", "time of day", "unused variable"],
+)
+def test_an_honest_request_is_answered(server, body, change):
+    assert answer(server, body | change(body)) == answer(server, body)
+
+
+def test_a_later_sighting_is_set_aside_and_half_a_position_takes_low_away(server, body):
+    def with_sighting(**sighting):
+        return answer(server, body | {"sightings": [*body["sightings"], sighting]})
+
+    sound, later = answer(server, body), with_sighting(date="2023-09-24", lat=34.4, lon=127.1)
+    assert (later["probability"], flags(later)) == (sound["probability"], [("set aside", None)])
+    half = with_sighting(date="2023-09-20", lat=34.5)
+    at_sea = np.array(half["probability"], float)[:, ~np.array(half["land"])]
+    assert (half["status"], flags(half)) == ("doubted", [("unplaced bloom", None)])
+    assert np.isnan(at_sea).any() and np.nanmin(at_sea) >= 0.05

@@ -2,9 +2,11 @@
 
 import shutil
 
+import numpy as np
 import pandas as pd
 from ruamel.yaml import YAML
 
+from habcast.grid.coast import MARGIN, SAMPLES, Coast
 from habcast.workspace import TEMPLATE, Workspace
 
 SST = "sea_water_temperature"
@@ -38,9 +40,20 @@ def buoy(days=DAYS, **changed):
     return "\n".join(["time,sst (degC)", *lines])
 
 
+def open_sea(region):
+    box = region.grown(MARGIN)
+    return Coast(box, np.ones(box.refined(SAMPLES).shape, bool))
+
+
+def at_sea(workspace):
+    """The workspace without any land, since the real shoreline is slow to load."""
+    workspace.__dict__["coast"] = open_sea(workspace.params.grid.region)
+    return workspace
+
+
 def small_workspace(root, sources=None, **settings):
     shutil.copytree(TEMPLATE / "expectations", root / "expectations", dirs_exist_ok=True)
     YAML().dump(PARAMS | settings | {"sources": PARAMS["sources"] | (sources or {})}, root / "params.yaml")
     write(root / "data/reports/a.csv", "date,lat,lon\n2019-08-02,34.5,127.5\n2019-08-31,34.6,127.6\n")
     write(root / "data/buoy/a.csv", buoy())
-    return Workspace.open(root)
+    return at_sea(Workspace.open(root))

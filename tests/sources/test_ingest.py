@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 
 from habcast.errors import HabcastError
+from habcast.evidence.records import CONCLUSIVE
 from habcast.files import read_json
 from habcast.sources import ingest as module
-from habcast.sources.ingest import RECEIPTS, ingest, ingest_source, source_files
+from habcast.sources.ingest import RECEIPTS, ingest, ingest_source
+from habcast.sources.listing import list_source
 from habcast.workspace import PACKAGE, Workspace
 from tests.sources.small import buoy, small_workspace, write
 
@@ -21,7 +23,7 @@ def test_cell_days_equal_the_independent_scorer(shared, tmp_path, study, source)
     shutil.copy(PACKAGE / f"studies/{study}.yaml", tmp_path / "params.yaml")
     (tmp_path / "data").symlink_to(shared / "data" / study)
     workspace = Workspace.open(tmp_path)
-    ingest_source(workspace, source, source_files(workspace, source), tmp_path, None)
+    ingest_source(workspace, source, list_source(workspace, source), tmp_path)
     referee = runpy.run_path(str(shared / "skill/referee.py"))
 
     def cell_days(records):
@@ -29,7 +31,8 @@ def test_cell_days_equal_the_independent_scorer(shared, tmp_path, study, source)
         bloom = located.groupby(["t", "i", "j"]).bloom.max().astype(bool)
         return bloom[bloom] if study == "korea" else bloom
 
-    ours = cell_days(pd.read_parquet(tmp_path / f"{source}.parquet"))
+    records = pd.read_parquet(tmp_path / f"{source}.parquet")
+    ours = cell_days(records.assign(bloom=workspace.params.rules.is_bloom(records))[records.finding.isin(CONCLUSIVE)])
     pd.testing.assert_series_equal(ours, cell_days(referee[f"{study}_records"]()))
     assert ours.sum() > 1000
 

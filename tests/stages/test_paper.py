@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from habcast.files import read_json
+from tests.mornings import forecast
 from tests.sources.download.standin import SHORT_STUDY, StandIn
 from tests.support import edit_params, run, served_as_keras
 
@@ -31,6 +32,10 @@ def test_the_paper_recipe_as_a_dvc_experiment(workspace):
 
     run(workspace, "habcast", "models", "promote", "--domain", "A")
     assert served_as_keras(workspace, "demo", "A", "2023-09-20")["version"] == "2"
+    written = forecast(workspace)
+    paper = written.maps.probability.where(written.maps.domain == 0)
+    assert written.code == 0 and written.record["domains"]["A"]["version"] == "2"
+    assert paper.count() and not (paper < 0.05).any() and "Research model, not calibrated" in written.text()
 
 
 def test_fetch_then_repro(shared, tmp_path):

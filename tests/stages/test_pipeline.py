@@ -113,12 +113,13 @@ def test_later_observations_of_a_held_out_season_leave_a_hindcast_unchanged(work
         data = xr.load_dataset(ocean, drop_variables="tau")
         data["water_temp"].values[data.time.values > np.datetime64(f"{cut}T21:00")] -= 2
         data.to_netcdf(ocean)
-    assert "pool" in repro(workspace, "evaluate")
+    assert {"region", "pool"} <= set(repro(workspace, "evaluate"))
 
     before, after = (pd.read_parquet(root / "reports/hindcasts.parquet") for root in (trained, workspace))
-    issued = before.valid_date - pd.to_timedelta(before.lead_days, "D") <= cut
-    pd.testing.assert_frame_equal(before[issued], after[issued], check_exact=True)
-    assert (before.probability != after.probability)[~issued].mean() > 0.4
+    both = before.merge(after, "outer", ["domain", "valid_date", "lead_days", "lat", "lon"])
+    issued = both.valid_date - pd.to_timedelta(both.lead_days, "D") <= cut
+    changed = (both.probability_x != both.probability_y) | (both.warning_x != both.warning_y)
+    assert issued.any() and not changed[issued].any() and changed[~issued].mean() > 0.4
     cubes = [xr.load_dataset(root / "build/cubes/A.nc").sea_water_temperature for root in (trained, workspace)]
     assert float((cubes[0] - cubes[1]).sel(time="2023-09-20").mean()) == pytest.approx(2, abs=0.01)
 

@@ -6,10 +6,10 @@ import httpx
 import pandas as pd
 import pytest
 from filelock import FileLock
+from habcast.quality.recent import recent_daily
 from ruamel.yaml import YAML
 
 from habcast.config.fetch import Endpoint, Fetch
-from habcast.quality.recent import recent_daily
 from habcast.sources.download.client import Client
 from habcast.sources.download.failures import Outage, Refused
 from habcast.sources.fields import read_fields

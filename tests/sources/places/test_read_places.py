@@ -2,11 +2,11 @@ import json
 
 import pandas as pd
 import pytest
+from habcast.sources.forms import SIGHTINGS
 from hypothesis import given
 from hypothesis import strategies as st
 
 from habcast.errors import HabcastError
-from habcast.sources.forms import SIGHTINGS
 from habcast.sources.places import read_places
 from habcast.sources.places.nifs import FIELDS, parse_reply
 from tests.sources.places.island import NAMES, bulletins, island, write
