@@ -116,7 +116,7 @@ def _called_off(table: Table, rows: pd.DataFrame) -> pd.Series:
     """Rows that found nothing, where the text or a temperature of zero shows that no boat went out."""
     off = pd.Series(False, table.cells.index)
     if table.find("place"):
-        off |= table.text("place").map(lambda text: bool(CALLED_OFF.search(text)))
+        off |= table.text("place").map(lambda text: bool(CALLED_OFF.search(text))).astype(bool)
     if table.find("temperature"):
         zero = table.text("temperature").str.fullmatch(NOT_MEASURED)
         says_none = off.index.isin(rows.row[rows.taxon == Taxon.NONE])
