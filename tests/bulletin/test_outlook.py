@@ -19,7 +19,7 @@ from habcast.daily.morning import Morning
 from habcast.daily.outlook import DomainOutlook, Outlook
 from habcast.evidence.coverage import Stretch
 from habcast.evidence.merging import mark_superseded
-from habcast.evidence.records import as_records
+from habcast.evidence.records import Records, as_records
 from habcast.observations.view import Observations
 from habcast.variables import VARIABLES
 from habcast.workspace import TEMPLATE
@@ -49,7 +49,7 @@ def records(*rows):
 
 def join(*models, sightings=None, through=DAY, temperature=25, down=()):
     covered = [Stretch(pd.Timestamp("2023-01-01"), through)]
-    known = Observations(as_records(sightings), covered, Steady(temperature))
+    known = Observations(Records.of(as_records(sightings)), covered, Steady(temperature))
     parts = [
         DomainOutlook(model.about.domain, model.about.box, forecast=model.forecast(known, pd.DatetimeIndex([DAY])))
         for model in models

@@ -13,6 +13,7 @@ from habcast.workspace import Workspace
 from tests.mornings import DAY, FILES, RECORDS, Written, end_records, forecast, habcast, require_inputs
 from tests.support import edit_params, run, serving
 
+BLOOM_DAY = "2023-09-23"
 LOW = 0.05  # the top of the lowest band
 
 
@@ -127,10 +128,11 @@ def test_a_missing_broken_or_stale_feed_is_never_low(workspace, harm, reason, re
     assert "unknown" in set(written.sites.dropna(subset="domain").status) and "low" not in set(written.sites.band_day1)
 
 
-def test_an_unreadable_file_takes_away_no_warning(issued, workspace):
+def test_an_unreadable_file_takes_away_low_and_no_warning(workspace):
+    sound = forecast(workspace, BLOOM_DAY).maps.probability
     break_records(workspace)
-    written, sound = forecast(workspace), issued.maps.probability
-    assert written.code == 3 and (sound >= LOW).any()
+    written = forecast(workspace, BLOOM_DAY)
+    assert (written.code, written.record["state"]) == (3, "partial") and (sound >= LOW).any() and (sound < LOW).any()
     np.testing.assert_array_equal(written.maps.probability, sound.where(sound >= LOW))
 
 

@@ -5,7 +5,7 @@ from habcast.config.params import load_params
 from habcast.config.study import Labels
 from habcast.evidence.coverage import Stretch
 from habcast.evidence.merging import mark_superseded
-from habcast.evidence.records import as_records
+from habcast.evidence.records import Records, as_records
 from habcast.observations.truth import labelled_seasons, reported, truth
 from habcast.observations.view import Observations
 from habcast.seasons import days_from
@@ -30,7 +30,8 @@ def named(date, column, confidence, **facts):
 
 
 def observed(*rows, days=DAYS):
-    return Observations(mark_superseded(as_records(pd.DataFrame(rows)), PARAMS.rules), [Stretch(days[0], days[-1])])
+    records = mark_superseded(as_records(pd.DataFrame(rows)), PARAMS.rules)
+    return Observations(Records.of(records), [Stretch(days[0], days[-1])])
 
 
 def by_positions(params, observations):

@@ -137,7 +137,7 @@ def test_a_forecast_sees_nothing_after_its_issue_day(tmp_path):
     known = observations.as_of(DAYS[19])
     assert losses.unreadable == {}
     assert by_day(daily).index.tolist() == list(range(2, 21))
-    assert known.records.date.tolist() == [DAYS[1]]
+    assert known.records.to_frame().date.tolist() == [DAYS[1]]
     assert daily.fields[0][SST].dropna("time").time.max() == DAYS[19]
     assert (known.reported_through, observations.reported_through) == (DAYS[1], DAYS[-1])
 
@@ -159,4 +159,4 @@ def test_a_faulty_bloom_sample_stays_as_unplaced_and_does_not_freshen_the_feed(t
     observations, _ = gather_records(workspace)
     blooms = observations.records[workspace.params.rules.is_bloom(observations.records)]
     assert observations.reported_through == pd.Timestamp("2019-08-05")
-    assert blooms[["row", "placement"]].to_numpy().tolist() == [[32, "unplaced"]]
+    assert (blooms.row.tolist(), blooms.placement.tolist()) == ([32], ["unplaced"])

@@ -44,7 +44,7 @@ def test_floridas_morning_reads_with_its_own_settings(florida, services, fetch, 
     ingest(Workspace.open(tmp_path), tmp_path / "read")
     counts = pd.read_parquet(tmp_path / "read/fwc.parquet")
     assert counts["date"].dt.strftime("%m-%d").tolist() == ["06-30", "07-01", "07-15", "07-31", "08-01"]
-    assert counts["cells_per_litre"].tolist() == [333, 0, 2_500_000, 1000, 150_000]
+    assert counts["value"].tolist() == [333, 0, 2_500_000, 1000, 150_000]
     readings = pd.concat(pd.read_parquet(tmp_path / f"read/{name}.parquet") for name in ("oisst", "airport", "river"))
     assert readings["whole_day"].all()
     assert not readings.duplicated(["station", "variable", "time"]).any()

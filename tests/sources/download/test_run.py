@@ -6,10 +6,10 @@ import httpx
 import pandas as pd
 import pytest
 from filelock import FileLock
-from habcast.quality.recent import recent_daily
 from ruamel.yaml import YAML
 
 from habcast.config.fetch import Endpoint, Fetch
+from habcast.observations.gather import gather_readings
 from habcast.sources.download.client import Client
 from habcast.sources.download.failures import Outage, Refused
 from habcast.sources.fields import read_fields
@@ -41,8 +41,8 @@ def test_todays_fetch_gives_every_input_on_every_day_of_a_forecast(fetch, tmp_pa
     now, workspace = pd.Timestamp.now("Asia/Seoul"), Workspace.open(tmp_path)
     assert not fetch(issue="today", now=now.tz_convert(None).isoformat())
     days = pd.date_range(now.date() - pd.Timedelta(days=1), periods=4)
-    daily, left_out = recent_daily(workspace, days[0], days[1], days[-1])
-    assert not left_out.keys() & {"gfs", "hycom"}
+    daily, losses = gather_readings(workspace, days[0], days[1], days[-1])
+    assert not losses.unreadable
     whole = {name for grid in daily.fields for name in grid if grid[name].reindex(time=days).notnull().all()}
     assert whole >= set(workspace.params.inputs)
 

@@ -2,11 +2,11 @@ import json
 
 import pandas as pd
 import pytest
-from habcast.sources.forms import SIGHTINGS
 from hypothesis import given
 from hypothesis import strategies as st
 
 from habcast.errors import HabcastError
+from habcast.evidence.records import RECORDS
 from habcast.sources.places import read_places
 from habcast.sources.places.nifs import FIELDS, parse_reply
 from tests.sources.places.island import NAMES, bulletins, island, write
@@ -20,7 +20,9 @@ def workspace(tmp_path):
 
 
 def read(workspace, *paths):
-    return read_places(workspace, "bulletins", paths)
+    records, unreadable = read_places(workspace, "bulletins", paths)
+    assert not unreadable
+    return records
 
 
 def reply(items, code="00"):
@@ -30,23 +32,22 @@ def reply(items, code="00"):
 def test_every_row_leaves_a_record(workspace):
     rows = [(DAY, "라온도"), (DAY, "모르는곳"), (DAY, "경북 울진"), (DAY, "미르만", 0), (DAY, "누리", 9, "Noctiluca")]
     records = read(workspace, bulletins(workspace, *rows))
-    assert records.dtypes.astype(str).to_dict() == SIGHTINGS
-    plain = records[records.lat.isna()].sort_values("row")
-    assert plain.bloom.tolist() == [True, True, False, False, False]
-    assert plain.confidence.tolist() == [1, 0, 1, 1, 1]
-    assert plain.cells_per_litre.fillna(-1).tolist() == [1e5, 1e5, -1, 0, -1]
-    cells = records[records.lat.notna()]
-    assert cells.inferred.all() and cells.cells_per_litre.isna().all() and cells.confidence.between(0, 1).all()
-    assert cells[cells.bloom].lat.between(31.1, 31.3).all() and cells[cells.bloom].row.unique().tolist() == [2]
+    assert records.dtypes.to_dict() == RECORDS and records.from_text.all()
+    rows = records.drop_duplicates(["row", "placement", "finding", "value"]).sort_values("row")
+    assert rows.placement.tolist() == ["named", "unplaced", "elsewhere", "named", "named"]
+    assert rows.finding.tolist() == ["value", "value", "value", "clear", "other taxon"]
+    assert rows.value.fillna(-1).tolist() == [1e5, 1e5, 1e5, 0, -1]
+    assert (records.lat.notna() == (records.placement == "named")).all() and records.confidence.between(0, 1).all()
+    assert records[records.row == 2].lat.between(31.1, 31.3).all()
 
 
 def test_a_reply_that_overlaps_a_table_counts_once(workspace):
     row = {"txt_seas": "가람 누리 ∼ 다솜", "nam_biology": "Margalefidinium", "min_density": "300", "max_density": ""}
     api = write(workspace, "r.json", reply([{"day_report": "20190820", "item2": row}, {"day_report": "20190821"}]))
     records = read(workspace, bulletins(workspace, (DAY, "가람 누리~다솜")), api)
-    plain = records[records.lat.isna()]
-    assert plain.bloom.tolist() == [True, False]
-    assert plain.cells_per_litre.iloc[0] == 3e5
+    rows = records.drop_duplicates(["file", "row"]).sort_values("date")
+    assert rows.finding.tolist() == ["value", "called off"]
+    assert rows.value.iloc[0] == 3e5
     assert set(records.file) == {"data/r.json"}
 
 
@@ -57,8 +58,10 @@ def test_an_empty_reply(workspace, items):
 
 @pytest.mark.parametrize("text", [reply([], "02"), reply([])[:-3], "<html>", "[]", reply([{"day_report": "soon"}])])
 def test_a_bad_reply_is_refused_by_name(workspace, text):
-    with pytest.raises(HabcastError, match=r"data/r\.json"):
-        read(workspace, write(workspace, "r.json", text))
+    paths = write(workspace, "r.json", text), bulletins(workspace, (DAY, "라온도"))
+    records, unreadable = read_places(workspace, "bulletins", paths)
+    assert list(unreadable) == ["data/r.json"] and "data/r.json" in unreadable["data/r.json"]
+    assert set(records.file) == {"data/bulletins/a.csv"}
 
 
 KEYS = st.sampled_from(["item2", *FIELDS])
@@ -90,7 +93,7 @@ def test_own_names_override_and_renew_the_cache(workspace):
     (stored,) = (workspace.cache / "places").iterdir()
     written = stored.stat().st_mtime_ns
     pd.testing.assert_frame_equal(read(workspace, path), first)
-    assert stored.stat().st_mtime_ns == written and not first.bloom.any()
+    assert stored.stat().st_mtime_ns == written and first.placement.tolist() == ["elsewhere"]
     write(workspace, "gazetteer/names.csv", NAMES + "금오도,,,,31.1,128.5,\n")
     assert read(workspace, path).lon.mean() == pytest.approx(128.5, abs=0.03)
 

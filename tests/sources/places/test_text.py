@@ -94,10 +94,10 @@ def test_a_county_is_spread_thin(placer):
 
 
 @pytest.mark.parametrize(
-    ("text", "status"),
+    ("text", "placement"),
     [
-        ("경북 울진 모르는곳", "outside"),
-        ("충남 모르는곳", "outside"),
+        ("경북 울진 모르는곳", "elsewhere"),
+        ("충남 모르는곳", "elsewhere"),
         ("을진군", "unplaced"),
         ("모르는곳", "unplaced"),
         ("", "unplaced"),
@@ -105,8 +105,8 @@ def test_a_county_is_spread_thin(placer):
     ],
     ids=range(6),
 )
-def test_status(placer, text, status):
-    assert placer.place(text).status == status
+def test_placement(placer, text, placement):
+    assert placer.place(text).placement == placement
 
 
 PIECES = [
@@ -131,6 +131,6 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=30).map("".join), st.sampled_from([1, 1, 20]))
 def test_no_text_breaks_the_parser(placer, text, repeats):
     placement = placer.place(text * repeats)
-    assert (placement.status == "placed") == bool(len(placement.cells))
+    assert (placement.placement == "named") == bool(len(placement.cells))
     assert ((placement.weights > 0) & (placement.weights <= 1)).all()
     assert len(placement.unknown) <= placement.names
