@@ -36,7 +36,10 @@ def test_a_reply_covers_today_only_once_it_holds_todays_bulletin(tmp_path):
         reply = {"header": {"resultCode": "00"}, "body": {"item": {"day_report": f"{posted:%Y%m%d}"}}}
         write(workspace.data / f"api/redtideList_20240101_{now:%Y%m%d}.json", json.dumps(reply))
         observations, losses = gather_records(workspace)
-        assert (observations.covered, losses.unreadable) == ([Stretch(pd.Timestamp("2024-01-01"), last, True)], {})
+        assert (observations.covered, losses.unreadable) == (
+            [Stretch(pd.Timestamp("2024-01-01"), last, "reports", True)],
+            {},
+        )
 
 
 def test_a_later_reply_does_not_vouch_for_the_days_before_it():
