@@ -1,18 +1,27 @@
 import json
 
+import numpy as np
 import pytest
 from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
 from habcast.cli import app
 from habcast.errors import HabcastError
+from habcast.grid.coast import MARGIN, SAMPLES, Coast
 from habcast.sources.ingest import ingest
 from tests.sources.small import buoy, small_workspace, write
+
+
+def open_sea(region, cache):
+    """The real shoreline takes seconds to load."""
+    box = region.grown(MARGIN)
+    return Coast(box, np.ones(box.refined(SAMPLES).shape, bool))
 
 
 @pytest.fixture
 def inspect(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("habcast.workspace.load_coast", open_sea)
     return lambda *arguments: CliRunner().invoke(app, ["inspect", *map(str, arguments)], catch_exceptions=False)
 
 
@@ -70,3 +79,50 @@ def test_a_workspace_lends_its_settings(inspect, tmp_path):
 def test_a_misused_position(inspect, tmp_path, at, cause):
     with pytest.raises(HabcastError, match=cause):
         inspect(write(tmp_path / "b.csv", buoy()), "--at", at)
+
+
+@pytest.mark.parametrize(
+    ("columns", "row", "caution"),
+    [
+        ("Noctiluca (cells/L),Cochlodinium (cells/L)", "5,NaN", "'Cochlodinium (cells/L)' holds no count"),
+        ("species", "Noctiluca", "No row names Cochlodinium"),
+        ("remark", "calm", "every row is taken for a bloom"),
+    ],
+)
+def test_a_table_that_says_nothing_of_the_target_is_not_approved(inspect, tmp_path, columns, row, caution):
+    small_workspace(tmp_path)
+    write(tmp_path / "data/reports/b.csv", f"date,lat,lon,{columns}\n2019-08-02,34.5,127.5,{row}")
+    text = inspect("data/reports/b.csv").stdout
+    assert caution in text
+    assert "would accept" not in text
+
+
+def test_a_typo_in_the_settings_is_named(inspect, tmp_path):
+    small_workspace(tmp_path, {"other": {"kind": "stations", "files": "b.csv", "optional": True}})
+    params = tmp_path / "params.yaml"
+    params.write_text(params.read_text().replace("optional", "optinal"))
+    with pytest.raises(HabcastError, match=r"optinal.*unknown setting"):
+        inspect("data/buoy/a.csv")
+
+
+def test_a_file_that_no_source_matches_says_so(inspect, tmp_path):
+    small_workspace(tmp_path)
+    text = inspect(write(tmp_path / "data/bouy/a.csv", "date,lat,lon,sst\n2019-08-02,34.5,127.5,20")).stdout
+    assert "No source in params.yaml matches" in text
+    assert "would accept" not in text
+
+
+def test_toxin_results_are_shown(inspect, tmp_path):
+    text = "date,qualifier,DSP (µg/kg),species\n2021-06-01,ND,,mussel\n2021-06-08,<,20,mussel\n2021-06-15,,310,mussel"
+    report = json.loads(inspect(write(tmp_path / "t.csv", text), "--json").stdout)
+    assert list(report["facts"]["DSP (µg/kg)"].values()) == ["non-detect", "under 20 μg/kg", "310 μg/kg"]
+    assert (report["kind"], report["facts"]["shellfish"], report["block"]) == ("toxin results", {"mussel": 3}, {})
+
+
+def test_samples_with_a_temperature_suggest_two_sources_that_work(inspect, tmp_path):
+    rows = [f"2019,8,{day},34.5,127.5,2{day % 5},0" for day in (1, 8, 15, 22)]
+    path = write(tmp_path / "data/b.csv", "\n".join(["year,month,day,lat,lon,sst,Cochlodinium (cells/L)", *rows]))
+    report = json.loads(inspect(path, "--json").stdout)
+    assert report["facts"]["interval"] == "7 days"
+    ingest(small_workspace(tmp_path, report["block"]), tmp_path / "in")
+    assert (tmp_path / "in/NAME_inputs.parquet").exists()

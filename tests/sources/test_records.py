@@ -3,37 +3,13 @@
 import numpy as np
 import pytest
 
-from habcast.config.study import Labels
-from habcast.config.tables import StationsSource
 from habcast.errors import HabcastError
-from habcast.grid.lattice import Box
-from habcast.sources.sightings import read_sightings
+from habcast.evidence.records import is_bloom
+from habcast.evidence.taxa import is_species
 from habcast.sources.sites import read_sites
-from habcast.sources.species import is_species
-from habcast.sources.stations import WIND, read_stations, station_places
-from habcast.sources.tables import read_table
-from tests.sources.small import SST, write
-
-PRESENT = Labels(kind="presence-only", species="Cochlodinium")
-COUNTED = Labels(kind="sampled", species="Karenia brevis", threshold_cells_per_litre=100_000)
-GULF = Box(26, -83, 0.1, 0.1, 10, 10)
-
-
-@pytest.fixture
-def sightings(tmp_path):
-    return lambda text, labels, region=None: read_sightings(
-        read_table(write(tmp_path / "s", text)), labels, "UTC", region
-    )
-
-
-@pytest.fixture
-def stations(tmp_path):
-    def read(text, inputs=(SST,), timezone="Asia/Seoul", **settings):
-        source = StationsSource(**{"kind": "stations", "files": "*", "positions": (34, 127), **settings})
-        table = read_table(write(tmp_path / "s", text), source)
-        return read_stations(table, inputs, timezone, station_places(source, tmp_path, None))
-
-    return read
+from habcast.sources.stations import WIND
+from tests.sources.small import write
+from tests.sources.tables.readers import COUNTED, GULF, PRESENT, sightings, stations
 
 
 @pytest.mark.parametrize(
@@ -52,31 +28,33 @@ def test_species(name, species, expected):
     assert is_species(name, species) is expected
 
 
-def test_a_bulletin_gives_each_point_once_and_without_density(sightings):
+def test_a_bulletin_marks_its_points_without_tying_a_density_to_them():
     row = '2019-08-20,Cochlodinium sp.,{},"[127.5,34.5],[127.6,34.6]"\n'
     text = "예찰일자,적조생물,밀도(개체수/mL),좌표\n" + row.format("10~250") + row.format("5~8") + "2019-08-21,없음,,\n"
     records = sightings(text, PRESENT)
-    points = records[records.lat.notna()]
+    records["bloom"] = is_bloom(records, PRESENT.level)
+    points = records[records.lat.notna()].drop_duplicates(["lat", "lon"])
     assert points[["lat", "lon", "bloom"]].to_numpy().tolist() == [[34.5, 127.5, True], [34.6, 127.6, True]]
-    assert records.cells_per_litre.dropna().tolist() == [250_000, 8_000]
-    assert points.cells_per_litre.isna().all()
+    assert records.value[records.bloom].unique().tolist() == [250_000, 8_000]
+    assert set(points.finding) == {"present"}
     assert not records.bloom.iloc[-1]
 
 
 @pytest.mark.parametrize(("header", "bloom"), [("count (cells/mL)", True), ("cells_per_l", False), ("cells/mL", True)])
-def test_litres_and_millilitres(sightings, header, bloom):
-    assert sightings(f"date,lat,lon,{header}\n2019-08-20,26.5,-82.5,100", COUNTED).bloom.tolist() == [bloom]
+def test_litres_and_millilitres(header, bloom):
+    assert is_bloom(
+        sightings(f"date,lat,lon,{header}\n2019-08-20,26.5,-82.5,100", COUNTED), COUNTED.level
+    ).tolist() == [bloom]
 
 
-def test_a_sample_without_a_count_is_unknown(tmp_path):
-    table = read_table(write(tmp_path / "s", "date,lat,lon,cells/L\n2019-08-20,26.5,-82.5,\n2019-08-21,26.5,-82.5,0"))
-    assert read_sightings(table, COUNTED, "UTC").row.tolist() == [3]
-    assert table.skipped == {"rows without a count or species": 1}
+def test_a_sample_without_a_count_is_unknown():
+    records = sightings(("date,lat,lon,cells/L\n2019-08-20,26.5,-82.5,\n2019-08-21,26.5,-82.5,0"), COUNTED)
+    assert records.finding.tolist() == ["unreadable", "clear"]
 
 
-def test_a_presence_column_is_heeded(sightings):
+def test_a_presence_column_is_heeded():
     text = "date,lat,lon,bloom\n2019-08-20,34,127,yes\n2019-08-20,34,127,0"
-    assert sightings(text, PRESENT).bloom.tolist() == [True, False]
+    assert is_bloom(sightings(text, PRESENT), PRESENT.level).tolist() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -89,30 +67,35 @@ def test_a_presence_column_is_heeded(sightings):
         ("date,lat,lon\n2019-08-20,26.5,82.5", "minus sign"),
         ("date,y,x\n2019-08-20,2930000,350000", "not degrees"),
         ('date,points\n2019-08-20,"[34.5,127.5]"', "swapped"),
-        ('date,points\n2019-08-20,"[127.5,34.5],[127.6,3"', "cut short"),
-        ("date,lat,lon\n2191-08-20,26.5,-82.5", "in the future"),
+        ("date,lat,lon,N\n2019-08-20,26.5,-82.5,0", "'N' has zeros, and may be a count"),
         ("date,lat,lon\n,26.5,-82.5", "row 2.*not a date"),
     ],
 )
-def test_sightings_refusals(sightings, text, cause):
+def test_sightings_refusals(text, cause):
     with pytest.raises(HabcastError, match=cause):
         sightings(text, PRESENT, GULF)
 
 
-def test_wind_becomes_components(stations):
+def test_a_list_that_is_cut_short_keeps_its_points_and_leaves_one_unplaced():
+    records = sightings('date,points\n2019-08-20,"[127.5,34.5],[127.6,3"', PRESENT)
+    assert records.placement.tolist() == ["given", "unplaced"]
+    assert "cut short" in records.problem[1]
+
+
+def test_wind_becomes_components():
     rows = ["10,270", "10,0", "0,", "10,999", "10,"]
     text = "일시,풍속1(m/s),풍향1(deg)\n" + "\n".join(f"2019-08-20 0{hour}:00,{row}" for hour, row in enumerate(rows))
     winds = stations(text, WIND).pivot(index="row", columns="variable", values="value")
     np.testing.assert_allclose(winds, [[10, 0], [0, -10], [0, 0], [np.nan, np.nan]], atol=1e-9)
 
 
-def test_a_station_takes_its_position_of_the_day(stations, tmp_path):
+def test_a_station_takes_its_position_of_the_day(tmp_path):
     write(tmp_path / "p.csv", "지점,시작일,위도,경도\n7,2019-08-21,35,128\n7,2019-08-20,34,127\n")
     text = "station,date,sst\n" + "\n".join(f"007,2019-08-{day},20" for day in (19, 20, 21))
-    assert stations(text, positions="p.csv").lat.tolist() == [34, 34, 35]
+    assert stations(text, positions="p.csv", data=tmp_path).lat.tolist() == [34, 34, 35]
 
 
-def test_names_units_and_markers_can_be_configured(stations):
+def test_names_units_and_markers_can_be_configured():
     rain = "precipitation_flux"
     settings = {"columns": {rain: "wet"}, "units": {rain: "mm"}, "missing": [-9, "M"], "blank_is_zero": [rain]}
     text = "date,wet\n2019-08-20,86.4\n2019-08-21,\n2019-08-22,-9.0\n2019-08-23,M"
@@ -128,7 +111,7 @@ def test_names_units_and_markers_can_be_configured(stations):
         (["2019-03-09 00:00", "2019-03-09 01:00"], False),
     ],
 )
-def test_daily_values_are_told_from_readings(stations, times, daily):
+def test_daily_values_are_told_from_readings(times, daily):
     text = "time,sst\n" + "\n".join(f"{time},20" for time in times)
     assert set(stations(text, timezone="America/New_York").whole_day) == {daily}
 
@@ -144,7 +127,7 @@ def test_daily_values_are_told_from_readings(stations, times, daily):
         ("date,station,sst\n2019-08-20,a,3\n2019-08-20,b,3", {}, "several stations"),
     ],
 )
-def test_station_refusals(stations, text, settings, cause):
+def test_station_refusals(text, settings, cause):
     with pytest.raises(HabcastError, match=cause):
         stations(text, **settings)
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_v
 from habcast.config.base import Block, Latitude, Longitude, VariableName
 from habcast.variables import VARIABLES
 
-WHEN_AND_WHERE = ("date", "time", "lat", "lon")
+WHEN_AND_WHERE = ("date", "time", "year", "month", "day", "lat", "lon", "depth")
 
 
 def _relative(pattern: str) -> str:
@@ -41,6 +41,7 @@ class Layout(Block):
     decimal: Literal["point", "comma"] | None = None
     timezone: str | None = None
     sheet: str | None = None
+    bad_flags: list[str] | None = None
 
     def headers(self, role: str) -> list[str] | None:
         """The headers given for a role. An empty list turns the role off; None leaves it to be recognised."""
@@ -66,13 +67,14 @@ class Layout(Block):
 
 
 class SightingsSource(Layout, Files):
-    roles = (*WHEN_AND_WHERE, "points", "place", "species", "count", "bloom", "temperature")
+    roles = (*WHEN_AND_WHERE, "points", "place", "genus", "species", "count", "bloom", "temperature")
 
     kind: Literal["sightings"]
+    summed: list[str] = Field([])
 
 
 class StationsSource(Layout, Files):
-    roles = (*WHEN_AND_WHERE, "station", "wind_from_direction", *VARIABLES)
+    roles = (*WHEN_AND_WHERE, "station", "parameter", "value", "wind_from_direction", *VARIABLES)
 
     kind: Literal["stations"]
     positions: InData | Position | dict[str, Position] | None = None

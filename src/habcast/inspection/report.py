@@ -14,10 +14,12 @@ from habcast.config.sources import Source
 from habcast.config.study import Quality
 from habcast.grid.lattice import Box
 from habcast.observations.screening import describe, screen
+from habcast.sources.tables import UnitError
 from habcast.workspace import TEMPLATE, Workspace
 
 NOTHING = "It holds none of the variables that habcast uses."
 SHOWN = 5  # stray readings
+LISTED = 6  # names, days and results
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Report:
     ranges: list[dict[str, Any]] = field(default_factory=list)
     set_aside: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)  # signs that the file is not read as its owner means it
     block: dict[str, Any] = field(default_factory=dict)  # for `sources` in params.yaml
 
     def add_extent(self, times: pd.Series | None, lat: pd.Series, lon: pd.Series) -> None:
@@ -79,6 +82,19 @@ class Report:
         if refusal := screened.refusal(setting.quality.max_bad_share):
             self.refused.append(refusal)
 
+    def ask_for_unit(self, error: UnitError, block: dict[str, Any]) -> None:
+        if error.args[0] not in block.setdefault("units", {}):
+            block["units"][error.args[0]] = "UNIT"
+            self.refused.append(str(error))
+
+    def include(self, other: "Report") -> None:
+        """Add what another reading of the same file found."""
+        self.facts = self.facts | {name: fact for name, fact in other.facts.items() if name not in self.facts}
+        self.ranges += other.ranges
+        self.set_aside += other.set_aside
+        self.refused += other.refused
+        self.cautions += other.cautions
+
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -87,9 +103,11 @@ class Report:
         parts = ["\n".join([f"{self.file}: {self.kind}", *facts]), columns(self.ranges)]
         if self.set_aside:
             parts.append("\n".join(["Validation would set aside, among others:", *self.set_aside]))
+        if self.cautions:
+            parts.append("\n".join(["Check before you use it:", *self.cautions]))
         if self.refused:
             parts.append("\n".join(["On its own, this file would be refused:", *self.refused]))
-        elif "set aside" in self.facts:
+        elif "set aside" in self.facts and not self.cautions:
             parts.append("Validation would accept it.")
         if self.block:
             yaml, stream = YAML(), io.StringIO()

@@ -1,31 +1,31 @@
 """Inspect tables and NIFS API replies."""
 
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from habcast.config.study import Labels
-from habcast.config.tables import Layout, SightingsSource, StationsSource
+from habcast.config.tables import Layout, StationsSource
 from habcast.errors import HabcastError
-from habcast.evidence.placement import place
-from habcast.evidence.records import DOUBTFUL, Finding, is_bloom
-from habcast.evidence.taxa import is_species
-from habcast.inspection.report import NOTHING, Report, Setting
+from habcast.inspection.counted import add_sightings, add_toxins
+from habcast.inspection.report import LISTED, NOTHING, Report, Setting
+from habcast.observations.completeness import usual_interval
+from habcast.seasons import day_numbers
 from habcast.sources.counts import per_litre
-from habcast.sources.sightings import read_sightings
+from habcast.sources.parameters import spread_parameters
 from habcast.sources.sites import read_sites
 from habcast.sources.stations import WIND, read_stations, station_ids, station_places
 from habcast.sources.tables import Table, UnitError, headers, read_table
+from habcast.sources.toxins import is_toxin_table
 from habcast.variables import VARIABLES
 
-USUAL_SPECIES = ("Cochlodinium", "Karenia brevis")
-COMMONEST = 6
 TITLES = {
     "sightings": "bloom records",
     "places": "bloom records with place names",
     "stations": "station readings",
+    "toxins": "toxin results",
 }
 
 
@@ -38,30 +38,59 @@ def describe_table(path: Path, setting: Setting) -> Report:
         table = reply_table(reply, str(path), setting.name)
     else:
         layout = setting.source if isinstance(setting.source, Layout) else None
-        table = read_table(path, layout, source=setting.name, strays=isinstance(layout, SightingsSource))
+        feeds = setting.workspace.params.feeds if setting.workspace else []
+        table = read_table(path, layout, source=setting.name, strays=setting.name in feeds)
     kind = setting.source.kind if setting.source else _kind(table)
+    if kind in ("sightings", "places") and is_toxin_table(table) and not table.layout.headers("count"):
+        kind = "toxins"
     if kind == "sites":
         return _sites(path, table)
     report = Report(str(path), TITLES.get(kind, f"a table. {NOTHING}"), {"rows": len(table.cells)})
-    if kind in TITLES:
+    if kind == "toxins":
+        add_toxins(table, setting, report)
+    elif kind in TITLES:
         block: dict[str, Any] = {"kind": kind, "files": path.name}
         report.block = {setting.name: block}
-        (_stations if kind == "stations" else _sightings)(table, setting, report, block)
-        block["columns"] = table.found
+        (_stations if kind == "stations" else add_sightings)(table, setting, report, block)
+        block["columns"] = dict(table.found)
+        if kind == "sightings" and not setting.source and "lat" in table.found and any(map(table.find, VARIABLES)):
+            _also_stations(path, table, setting, report)
     report.facts["left out"] = dict(+table.skipped)
-    report.facts["unused"] = ", ".join(column for column in table.cells if column not in table.found.values()) or {}
+    used = {*table.found.values(), *table.consulted}
+    report.facts["unused"] = ", ".join(column for column in table.cells if column not in used) or {}
     return report
+
+
+def _also_stations(path: Path, table: Table, setting: Setting, report: Report) -> None:
+    """Samples often come with a temperature, which a second source can read. Its faults do not count against them."""
+    readings, block = Report(str(path), ""), {"kind": "stations", "files": path.name}
+    try:
+        _stations(replace(table, found=dict(table.found)), setting, readings, block)
+    except HabcastError as error:
+        readings.refused.append(str(error))
+    table.consulted.update(filter(None, map(table.find, VARIABLES)))
+    report.include(replace(readings, refused=[], cautions=[], set_aside=[]))
+    report.facts["as readings"] = " ".join(readings.refused) or "a second source can read its inputs"
+    report.block[f"{setting.name}_inputs"] = block
 
 
 def _kind(table: Table) -> str:
     if table.cells.columns.empty:
         raise table.lacks("date")
     positioned = table.find("lat") or table.find("lon") or table.find("points")
+    if not (table.find("species") or table.find("genus")):
+        spread_parameters(table)
     measured = any(map(table.find, VARIABLES))
-    counted = table.find("species") or table.find("points") or any(map(per_litre, table.units.values()))
+    units = [
+        *table.units.values(),
+        *(unit for own in table.matching(f".*({headers.UNITS})") for unit in set(table.cells[own])),
+    ]
+    counted = any(map(table.find, ("species", "genus", "points"))) or any(map(per_litre, units))
     dated = table.find("date") or table.find("day")
     if positioned and not dated and not measured and table.find("name"):
         return "sites"
+    if is_toxin_table(table):
+        return "toxins"
     if counted or (not measured and (table.find("count") or (positioned and dated))):
         return "places" if table.find("place") and not positioned else "sightings"
     return "stations" if measured else ""
@@ -72,68 +101,29 @@ def _sites(path: Path, table: Table) -> Report:
     use = "station positions, for a source's `positions`" if table.find("from") else "sites, for `forecast --sites`"
     report = Report(str(path), use, {"rows": len(sites), "unplaced": int(sites.lat.isna().sum())})
     report.add_extent(None, sites.lat, sites.lon)
-    report.facts |= {"first names": ", ".join(sites.name[:COMMONEST]), "own columns": ", ".join(sites.columns[3:])}
+    report.facts |= {"first names": ", ".join(sites.name[:LISTED]), "own columns": ", ".join(sites.columns[3:])}
     for axis in ("lat", "lon"):
         report.add_range(axis, "degrees", sites[axis])
     return report
-
-
-def _sightings(table: Table, setting: Setting, report: Report, block: dict[str, Any]) -> None:
-    labels = setting.workspace.params.labels if setting.workspace else _likely_labels(table)
-    if not (positioned := block["kind"] == "sightings"):
-        places = table.text("place")
-        report.facts["place texts"] = places[places != ""].nunique()
-    read = partial(read_sightings, table, labels, setting.timezone, setting.region, from_text=not positioned)
-    try:
-        records, unit_known = read(), True
-    except UnitError as error:
-        _ask_for_unit(error, report, block)
-        table.units[table.column("count")] = "cells/L"  # any unit tells a count from none
-        records, unit_known = read(), False
-    if setting.workspace:
-        records = place(records, setting.workspace.params.rules, setting.workspace.coast.shore)
-    bloom = is_bloom(records, labels.level)
-    report.add_extent(records.date, records.lat, records.lon)
-    if "species" in table.found:
-        report.facts["names"] = table.text("species").replace("", "blank").value_counts()[:COMMONEST].to_dict()
-    threshold = labels.threshold_cells_per_litre
-    report.facts |= {
-        "bloom means": f"{labels.species} {f'at {threshold:g} cells/L or more' if threshold else 'present'}",
-        "bloom days": records.date[bloom].nunique(),
-        "positions": f"{records.lat.count()}, of which {(bloom & records.lat.notna()).sum()} with bloom",
-        "doubtful": records.row[records.finding.isin([*DOUBTFUL, Finding.CALLED_OFF])].nunique() or {},
-    }
-    report.add_range("count", "cells/L", records.value[: None if unit_known else 0])
-    for axis in ("lat", "lon"):
-        report.add_range(axis, "degrees", records[axis])
-    report.add_checks("sightings", records, setting)
-    if positioned and len(records) and records.lat.isna().all():
-        report.refused.append("No record has a position, so its seasons stay unlabelled.")
-
-
-def _likely_labels(table: Table) -> Labels:
-    """Outside a study, the species is a usual one that the table names, or else the one that it names most."""
-    names = table.text("species").value_counts().index.drop("", errors="ignore") if table.find("species") else []
-    counted = [headers.split(column)[0] for column in table.cells if per_litre(table.units[column])]
-    usual = [species for species in USUAL_SPECIES if any(is_species(name, species) for name in [*names, *counted])]
-    species = next(filter(None, [*usual, *names, *(() if table.find("count") else counted)]), "the species")
-    return Labels(kind="presence-only", species=species)
 
 
 def _stations(table: Table, setting: Setting, report: Report, block: dict[str, Any]) -> None:
     places = None
     if setting.workspace and isinstance(setting.source, StationsSource):
         places = station_places(setting.source, setting.workspace.data, setting.region)
+    spread_parameters(table)
     ids = station_ids(table).unique() if table.find("station") else []
     unplaced = places is None and not (table.find("lat") or table.find("lon"))
     if unplaced:
-        places = pd.DataFrame({"station": ids if len(ids) else [""], "lat": 0.0, "lon": 0.0, "since": pd.Timestamp(0)})
+        places = pd.DataFrame(
+            {"station": ids if len(ids) else [""], "lat": np.nan, "lon": np.nan, "since": pd.Timestamp(0)}
+        )
         block["positions"] = {station: ["LAT", "LON"] for station in ids} if len(ids) > 1 else ["LAT", "LON"]
         report.refused.append(f"It has no latitude and longitude. Give them in {table.setting('positions')}.")
     times = table.times(setting.timezone)
     report.facts["stations"] = len(ids) or 1
 
-    inputs = setting.workspace.params.inputs if setting.workspace else VARIABLES
+    inputs = setting.workspace.params.inputs if setting.workspace and setting.source else VARIABLES
     wind = table.find("wind_speed") and table.find("wind_from_direction")
     parts = []
     # One variable at a time, so that one without a unit does not hide the others.
@@ -141,16 +131,18 @@ def _stations(table: Table, setting: Setting, report: Report, block: dict[str, A
         try:
             parts.append(read_stations(table, [name], setting.timezone, places, setting.region))
             report.add_range(name, VARIABLES[name].units, parts[-1].value)
+            if parts[-1].empty and len(table.cells):
+                report.cautions.append(f"It gives no usable value of {name}. Check {table.setting(f'columns.{name}')}.")
         except UnitError as error:
-            _ask_for_unit(error, report, block)
+            report.ask_for_unit(error, block)
     readings = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["lat", "lon"])
     located = readings[: 0 if unplaced else None]
     report.add_extent(times, located.lat, located.lon)
+    if len(readings):
+        series = readings.groupby(["station", "variable"], observed=True).time
+        days = int(series.apply(lambda times: usual_interval(day_numbers(times.dt.normalize()))).median())
+        report.facts["interval"] = f"{days} days" if days > 1 else {}
+    if unplaced:
+        readings = readings.assign(lat=0.0, lon=0.0)  # so that the other checks can be seen
     if parts or not report.refused:
         report.add_checks("stations", readings, setting)
-
-
-def _ask_for_unit(error: UnitError, report: Report, block: dict[str, Any]) -> None:
-    if error.args[0] not in block.setdefault("units", {}):
-        block["units"][error.args[0]] = "UNIT"
-        report.refused.append(str(error))

@@ -2,27 +2,52 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
+from habcast.config.study import Labels
+from habcast.errors import HabcastError
 from habcast.evidence.taxa import is_species
-from habcast.sources.tables import Table, UnitError, headers, numbers
+from habcast.sources import bounds, flags
+from habcast.sources.bounds import Bound, read_bounded
+from habcast.sources.flags import flagged
+from habcast.sources.names import TOTAL, is_genus, may_be_of_genus, part_of_genus
+from habcast.sources.tables import Table, UnitError, headers
 
-PER_VOLUME = re.compile(r"(?:cells?|개체수?|세포수?|ind\.?|no\.?|#)?[ .·]*(?:(?:/|per) ?(\w+)|(\w+?) ?\^?[-−]1)")
-COUNT_WORDS = re.compile(r"\bcells\b|abundance|density|(?<![a-z])counts?(?![a-z])|밀도|개체", re.IGNORECASE)
+PER_VOLUME = re.compile(
+    r"(?:(?:number of )?cell(?:ule)?s?|개체수?|세포수?|ind(?:ividuals?|\.)?|no\.?|number|#)?[ .·_]*"
+    r"(?:(?:/|per)[ _]?(\w+)|(\w+?) ?\^?[-−]1)"
+)
 IN_A_LITRE = {"l": 1, "litre": 1, "liter": 1, "ml": 1e3, "cc": 1e3, "millilitre": 1e3, "milliliter": 1e3, "m3": 1e-3}
+COUNT_WORDS = re.compile(
+    r"\bcells\b|ab[ou]ndan|densit|quantit|concentra|(?<![a-z])counts?(?![a-z])|cellcount|밀도|개체", re.IGNORECASE
+)
+REPHY_COUNTS = r"FLOR(TOT|IND|PAR)"  # Ifremer's parameter codes, which are defined in cells per litre
+NO_COUNTS = f".*({headers.UNITS}|{flags.WORDS}|{bounds.WORDS}|category|comments?|notes?)"
+OTHER_UNIT = "has a unit that is not cells per volume"
 
 
-def read_counts(table: Table, species: str) -> pd.Series | None:
-    """NaN where a count is missing, and infinite where it is no number. None for a table without counts."""
-    if _count_column(table, species) is None:
+def read_counts(table: Table, labels: Labels) -> pd.DataFrame | None:
+    """Each row's `value`, and the `problem` that makes it unusable. None for a table without counts.
+
+    The value is NaN where a count is missing, and infinite where it is no number.
+    """
+    columns = count_columns(table, labels.species)
+    if len(columns) == 1:
+        table.found["count"] = columns[0]
+        return _read_column(table, labels.level)
+    if not columns:
         return None
-    if (factor := per_litre(table.unit("count"))) is None:
-        raise UnitError(
-            "count",
-            f"{table.name}, column {table.column('count')!r}: counts could be in cells/L or cells/mL. "
-            f"Put the unit in brackets in the header, or in {table.setting('units.count')}.",
-        )
-    return table.numbers("count", numbers.count, strays=True) * factor
+    table.consulted.update(columns)
+    parts = {column: _read_column(table.with_role("count", column), labels.level) for column in columns}
+    values, problems = (pd.DataFrame({name: part[key] for name, part in parts.items()}) for key in ("value", "problem"))
+    usable = values.where(np.isfinite(values) & (values >= 0))
+    value, whole = _combined(table, usable, labels.species)
+    # With a part missing, the sum can still show a bloom, but it cannot show that there was none.
+    known = whole | ((value > 0) & (value >= labels.level))
+    garbled = (values.notna() & usable.isna()).any(axis="columns")
+    value = value.where(known, np.where(garbled, np.inf, np.nan))
+    return pd.DataFrame({"value": value, "problem": problems.max(axis="columns").mask(known, "")})
 
 
 def per_litre(unit: str) -> float | None:
@@ -31,17 +56,106 @@ def per_litre(unit: str) -> float | None:
     return IN_A_LITRE.get(match[1] or match[2]) if match else None
 
 
-def _count_column(table: Table, species: str) -> str | None:
-    """A usual header, one that names the species, or one that is only a unit."""
-    if (column := table.find("count")) or table.layout.headers("count") == []:
-        return column
-    counts = [column for column in table.cells if per_litre(table.units[column])]
-    named = [column for column in table.cells if is_species(column, species)]
+def has_count_unit(table: Table, column: str) -> bool:
+    return per_litre(table.units[column]) is not None
+
+
+def count_columns(table: Table, species: str) -> list[str]:
+    """Those of the settings, those that name the species, one with a usual header, or one that is only a unit."""
+    if summed := getattr(table.layout, "summed", None):
+        found = [(name, table.matching(re.escape(headers.squeezed(name)))) for name in summed]
+        if lacking := [name for name, columns in found if len(columns) != 1]:
+            raise HabcastError(f"{table.name} has no single column {lacking[0]!r}. Correct {table.setting('summed')}.")
+        return [columns[0] for _, columns in found]
+    if table.layout.headers("count") is not None:
+        return list(filter(None, [table.find("count")]))
+    counts = [column for column in table.cells if has_count_unit(table, column)]
+    named = [column for column in table.cells if is_species(column, species) and not headers.matches(column, NO_COUNTS)]
+    if own := [column for column in named if column in counts]:
+        if unclear := [column for column in counts if column not in own and may_be_of_genus(column, species)]:
+            raise _unclear(table, f"{unclear[0]!r} may or may not count {species}")
+        return own
+    if column := table.find("count"):
+        return [column]
     bare = [column for column in counts if not headers.split(column)[0]]
-    candidates = [column for column in named if column in counts] or named or bare
-    if len(candidates) == 1:
-        table.found["count"] = candidates[0]
-    elif candidates or counts or any(COUNT_WORDS.search(column) for column in table.cells):
-        # Without its counts, every sample would pass for a bloom.
+    if candidates := named or (bare if len(bare) == 1 else []):
+        return candidates
+    # Without its counts, every sample would pass for a bloom.
+    if counts or any(map(COUNT_WORDS.search, table.cells)):
         raise table.lacks("count", f"single {species} count")
-    return table.found.get("count")
+    if unknown := [column for column in table.cells if _has_zeros(table, column)]:
+        raise HabcastError(
+            f"{table.name}: {unknown[0]!r} has zeros, and may be a count. Name the column of counts in "
+            f"{table.setting('columns.count')}, or set that to [] if the table has none."
+        )
+    return []
+
+
+def _has_zeros(table: Table, column: str) -> bool:
+    """Whether a column of unknown meaning has a zero, in a table without a column of yes and no."""
+    known = headers.matches(column, headers.ANY_ROLE) or column.startswith("column ") or table.units[column]
+    other = headers.matches(column, f"{NO_COUNTS}|.*(id|index|min(utes?)?|sec(onds?)?|depth|temp.*)|no|번호")
+    return not (known or other or table.find("bloom")) and bool(table.cells[column].str.strip().eq("0").any())
+
+
+def _read_column(table: Table, level: float) -> pd.DataFrame:
+    column, units = table.column("count"), table.row_units("count")
+    for parameter in table.matching("(code)?param[eè]tre") if (units == "").any() else ():
+        units = units.mask((units == "") & table.cells[parameter].str.strip().str.fullmatch(REPHY_COUNTS), "cells/L")
+        table.consulted.add(parameter)
+    factor = units.map({unit: per_litre(unit) for unit in units.unique()}).astype(float)
+    nothing_counted = table.about(column, headers.UNITS) and table.text("count").isin(["", "0"]).all()
+    if len(factor) and factor.isna().all() and not nothing_counted:
+        cause = f"{units.max()!r} is not a unit of cells per volume" if units.max() else "counts have no unit"
+        raise UnitError(
+            "count",
+            f"{table.name}, column {column!r}: {cause}, and they could be in cells/L or cells/mL. "
+            f"Put the unit in brackets in the header, or in {table.setting('units.count')}.",
+        )
+    read = read_bounded(table, "count")
+    value, under = read.value * factor.mask((units == "") & (read.value == 0), 1), read.bound == Bound.UNDER
+    straddles = (under & (value > level) & bool(level)) | ((read.bound == Bound.OVER) & (value < level))
+    problems = {
+        "is flagged as bad or suspect": flagged(table, column) & read.value.notna(),
+        OTHER_UNIT: read.value.notna() & value.isna(),
+        "has a count that could be above or below the threshold": straddles & np.isfinite(value),
+    }
+    problem = pd.Series(np.select(list(problems.values()), list(problems), ""), value.index, "str")
+    return pd.DataFrame({"value": value.mask(under, value / 2).where(problem == ""), "problem": problem})
+
+
+def _combined(table: Table, values: pd.DataFrame, species: str) -> tuple[pd.Series, pd.Series]:
+    """The sum of a genus's columns, and where no part of it is missing.
+
+    Columns of the same cells, such as two depths, give their highest. A total is not added to its own parts.
+    """
+    if getattr(table.layout, "summed", None):
+        return values.sum(axis="columns"), values.notna().all(axis="columns")
+    totals = [column for column in values if TOTAL.search(column)]
+    keys = {column: part_of_genus(without_unit(column), species) for column in values}
+    parts = values.drop(columns=totals).T.groupby(keys).max().T
+    if len(parts.columns) > 1 and not is_genus(species):
+        raise _unclear(table, f"{' and '.join(map(repr, values))} could each count {species}")
+    if not totals and "" in parts and len(parts.columns) > 1:
+        alone, others = parts[""], parts.drop(columns="").sum(axis="columns")
+        if (others > 0).any() and not (alone < others).any():
+            totals = [column for column in values if not keys[column]]
+            if not ((alone == others) | alone.isna()).all():
+                raise _unclear(table, f"{totals[0]!r} could be the total of {species}, or only its unnamed cells")
+            parts = parts.drop(columns="")
+    total = values[totals].max(axis="columns")
+    whole = total.notna() | (values.drop(columns=totals).notna().all(axis="columns") & bool(len(parts.columns)))
+    return np.fmax(total, parts.sum(axis="columns")), whole
+
+
+def without_unit(header: str) -> str:
+    """A last bracket belongs to the name, as in `(large)`, unless it holds the unit."""
+    name, unit = headers.split(header)
+    return name if per_litre(unit) else header
+
+
+def _unclear(table: Table, doubt: str) -> HabcastError:
+    return HabcastError(
+        f"{table.name}: {doubt}. Choose one column in {table.setting('columns.count')}, "
+        f"or list those to add up in {table.setting('summed')}."
+    )

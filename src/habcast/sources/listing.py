@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from habcast.config.places import Gazetteers
+from habcast.config.tables import Files
 from habcast.errors import HabcastError
 from habcast.workspace import Workspace
 
@@ -13,6 +15,7 @@ DOCUMENT_SUFFIXES = re.compile(r"(?i)\.(md|rst|pdf|docx?|odt|rtf|hwpx?|pptx?|png
 TABLE_LINE = re.compile(rb"[,;\t|].*[,;\t|]|\d[ ,;\t|]+[-+]?[\d.]+ +[-+]?\d")
 PROSE = re.compile(rb"[,;] [^\W\d]|[,;] [\x80-\xff]")
 HEAD_BYTES = 20_000
+NO_SOURCE_NEEDED = ("sites.csv", "farms.csv", "counties.geojson", "SIMULATED.txt")
 
 
 class Listing(NamedTuple):
@@ -23,15 +26,8 @@ class Listing(NamedTuple):
 def list_source(workspace: Workspace, name: str) -> Listing:
     """Hidden files, and the lock files that Excel leaves, are in neither list."""
     source, data = workspace.params.sources[name], workspace.data
-    patterns = [source.files] if isinstance(source.files, str) else source.files
-    positions = getattr(source, "positions", None)
-    found = sorted(
-        path
-        for path in {path for pattern in patterns for path in data.glob(pattern)}
-        if path.is_file()
-        and path.relative_to(data).as_posix() != positions
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(data).parts)
-    )
+    patterns, positions = _patterns(source), getattr(source, "positions", None)
+    found = sorted(path for path in _visible(data, patterns) if path.relative_to(data).as_posix() != positions)
     documents = {path for path in found if _is_document(path)}
     listing = Listing([path for path in found if path not in documents], sorted(documents))
     if not listing.paths and not source.optional:
@@ -40,6 +36,31 @@ def list_source(workspace: Workspace, name: str) -> Listing:
             f"params.yaml, or set sources.{name}.optional to true."
         )
     return listing
+
+
+def unmatched_files(workspace: Workspace) -> list[Path]:
+    """The files in data/ that nothing reads, in order of name."""
+    data, patterns = workspace.data, [*NO_SOURCE_NEEDED]
+    positions = set()
+    for source in workspace.params.sources.values():
+        patterns += [*_patterns(source), *dict(getattr(source, "gazetteers", Gazetteers())).values()]
+        if isinstance(table := getattr(source, "positions", None), str):
+            positions.add(data / table)
+    # `**` alone would not enter a folder that is linked into data/.
+    return sorted(_visible(data, ["*", "*/**/*"]) - _visible(data, patterns) - positions)
+
+
+def _patterns(source: Files) -> list[str]:
+    return [source.files] if isinstance(source.files, str) else source.files
+
+
+def _visible(data: Path, patterns: list[str]) -> set[Path]:
+    return {
+        path
+        for pattern in patterns
+        for path in data.glob(pattern)
+        if path.is_file() and not any(part.startswith((".", "~$")) for part in path.relative_to(data).parts)
+    }
 
 
 def _is_document(path: Path) -> bool:

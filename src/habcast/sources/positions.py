@@ -1,27 +1,63 @@
 """Latitudes and longitudes in tables, and the usual ways in which they go wrong."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
-from habcast.sources.tables import Table
+from habcast.sources.tables import Table, headers
 from habcast.sources.tables.numbers import degrees
+from habcast.sources.tables.table import few
 
 SOUTHMOST_SEA = -79
 NEAR_DEGREES = 5
+AXES = {"lat": "lat(itude)?|위도", "lon": "long?(itude)?|lng|경도"}
+HEMISPHERES = {"lat": "ns|northsouth", "lon": "ew|eastwest"}
+IN_A_DEGREE = {"minutes": 60, "seconds": 3600}
 
 
 def read_positions(table: Table, region: Box | None, *, strays: bool = False) -> pd.DataFrame:
     """The `lat` and `lon` columns, both NaN where either is blank. With `strays`, a few may be unreadable: infinite."""
-    positions = pd.DataFrame({role: table.numbers(role, degrees, strays=strays) for role in ("lat", "lon")})
+    positions = pd.DataFrame({role: _angles(table, role, strays) for role in AXES})
     for role, letter in (("lat", "s"), ("lon", "w")):
         if table.unit(role).lower().removeprefix("degrees").strip("°_ ") in (letter, "south", "west"):
             positions[role] = positions[role].mask(np.isfinite, -positions[role].abs())
     positions.loc[positions.isna().any(axis="columns")] = np.nan
     refuse_misplaced(table.name, positions, region)
     return positions
+
+
+def _angles(table: Table, role: str, strays: bool) -> pd.Series:
+    """Degrees, with any minutes, seconds and hemisphere that have columns of their own."""
+    whole, column = table.numbers(role, degrees, strays=strays), table.column(role)
+    size, negative = whole.abs(), np.signbit(whole)
+    in_parts = (size % 1 == 0).sum() >= size.count() / 2  # beside decimal degrees, `lat_min` adds nothing
+    for part, words in headers.ANGLE_PARTS.items() if in_parts else ():
+        if other := _part(table, role, column, words):
+            values = table.with_role(role, other).numbers(role, degrees, strays=strays).abs()
+            wrong = (values >= IN_A_DEGREE["minutes"]) | ((whole % 1 > 0) & (values > 0))
+            if wrong.any() and not (strays and few(wrong)):
+                raise table.error(
+                    wrong, other, f"cannot be the {part} of {table.column(role)!r}. Correct the position."
+                )
+            # Whole degrees alone would be up to 100 km out, but seconds may be left off.
+            size = (size + (values if part == "minutes" else values.fillna(0)) / IN_A_DEGREE[part]).mask(wrong, np.inf)
+            column = other
+    if other := _part(table, role, column, f"hem(i|isphere)?|dir(ection)?|{HEMISPHERES[role]}"):
+        negative |= table.cells[other].str.fullmatch(r"(?i)\s*(s|south)\s*" if role == "lat" else r"(?i)\s*(w|west)\s*")
+    return size.mask(negative & np.isfinite(size), -size)
+
+
+def _part(table: Table, role: str, previous: str, words: str) -> str | None:
+    """The column named for the axis and `words`, or the one after `previous` if it has only those words."""
+    after = list(table.cells)[list(table.cells).index(previous) + 1 :][:1]
+    named = table.matching(f"({AXES[role]})({words})")
+    found = named or [column for column in after if re.fullmatch(words, headers.squeezed(column))]
+    table.consulted.update(found[:1])
+    return found[0] if found else None
 
 
 def swapped(lat: ArrayLike, lon: ArrayLike, region: Box | None) -> np.ndarray:

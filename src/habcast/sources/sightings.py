@@ -11,13 +11,17 @@ from habcast.evidence.records import Finding, Placement, as_records, may_be_bloo
 from habcast.evidence.taxa import Taxon
 from habcast.grid.lattice import Box
 from habcast.sources.counts import read_counts
+from habcast.sources.names import read_names
 from habcast.sources.positions import read_positions, refuse_misplaced
+from habcast.sources.samples import by_sample
 from habcast.sources.tables import Table
+from habcast.sources.toxins import refuse_toxins
 
 PAIR = r"[\[(]\s*(?P<lon>-?\d{1,9}(?:\.\d+)?)\s*,\s*(?P<lat>-?\d{1,9}(?:\.\d+)?)\s*[\])]"
 YES = ("1", "yes", "y", "true", "present", "detected", "o", "유", "있음")
 NO = ("0", "no", "n", "false", "absent", "not detected", "notdetected", "x", "무", "없음")
 NOT_MEASURED = r"0(\.0*)?( ?~ ?0(\.0*)?)?"  # as NIFS writes a temperature that nobody took
+LONGEST_INTERVAL = pd.Timedelta(days=31)  # a longer one says too little about any day
 CALLED_OFF = re.compile(
     r"태풍|풍랑|기상 ?악화|미실시|(예찰|조사) ?(중단|불가)|called off|cancel|not surveyed", re.IGNORECASE
 )
@@ -28,7 +32,7 @@ def read_sightings(
 ) -> pd.DataFrame:
     """The table as RECORDS. A row that cannot be read in full stays, with its `problem`.
 
-    A table that is read `from_text` needs no coordinates, and gives one unplaced record a row.
+    A table that is read `from_text` needs no coordinates, and gives one unplaced record for each row and day.
     """
     rows = _read_rows(table, labels, timezone)
     listed = not from_text and not (table.find("lat") or table.find("lon")) and bool(table.find("points"))
@@ -38,6 +42,7 @@ def read_sightings(
         rows = rows.join(read_positions(table, region, strays=True))
         garbled = np.isinf(rows.lat + rows.lon)
         rows.loc[garbled, ["lat", "lon", "problem"]] = np.nan, np.nan, "has a position that is not a number"
+        rows = by_sample(table, rows, labels.species)
     if listed:
         rows = _with_points(table, rows, region)
     positioned = rows.lat.notna()
@@ -49,28 +54,39 @@ def read_sightings(
         rows.loc[_called_off(table, rows), "finding"] = Finding.CALLED_OFF
     undated = may_be_bloom(rows[rows.undated], labels.level)
     rows.loc[rows.undated, "finding"] = np.where(undated, Finding.UNDATED, Finding.UNCOUNTED)
-    return as_records(
-        rows.assign(
-            placement=np.where(positioned, Placement.GIVEN, Placement.UNPLACED),
-            value=rows.value.mask(rows.finding == Finding.CLEAR, 0).where(rows.finding != Finding.OTHER_TAXON),
-            from_text=from_text,
-            file=table.name,
-        )
-    )
+    rows["placement"] = np.where(positioned, Placement.GIVEN, Placement.UNPLACED)
+    rows["value"] = rows.value.mask(rows.finding == Finding.CLEAR, 0).where(rows.finding != Finding.OTHER_TAXON)
+    return as_records(_each_day(rows).assign(from_text=from_text, file=table.name))
+
+
+def _each_day(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row that is dated by an interval speaks for each of its days."""
+    rows = rows.reset_index(drop=True)
+    rows = rows.loc[rows.index.repeat(rows.days)]
+    return rows.assign(date=rows.date + pd.to_timedelta(rows.groupby(level=0).cumcount().to_numpy(), "D"))
 
 
 def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     """Each row's date, taxon and count, by row number."""
-    dates = table.times(timezone, strays=True).dt.normalize()
-    counts = read_counts(table, labels.species)
+    refuse_toxins(table, labels.species)
+    first, last = table.periods(timezone)
+    length = last.dt.normalize() - first.dt.normalize()
+    dated = length.between(pd.Timedelta(0), LONGEST_INTERVAL)
+    dates = first.dt.normalize().where(dated)
+    counts, names = read_counts(table, labels), read_names(table, labels.species)
     if counts is None and labels.level:
         raise table.lacks("count")
-    rows = pd.DataFrame({"row": dates.index, "undated": dates.isna(), "problem": ""}, dates.index)
-    rows["date"] = np.fmax(dates.ffill(), dates.bfill())
-    rows["value"] = np.nan if counts is None else counts
-    rows["taxon"] = taxa(table.typed("species"), labels.species) if table.find("species") else Taxon.TARGET
+    rows = pd.DataFrame({"row": dates.index, "time": first, "undated": ~dated, "problem": ""}, dates.index)
+    rows["date"] = np.fmax(dates.ffill(), dates.bfill()).fillna(last.dt.normalize()).fillna(first.dt.normalize())
+    rows["days"] = length.dt.days.where(dated, 0).astype(int) + 1
+    rows["value"] = np.nan if counts is None else counts.value
+    rows["name"] = "" if names is None else names
+    rows["taxon"] = Taxon.TARGET if names is None else taxa(names, labels.species)
+    if counts is not None:
+        unsound = (counts.problem != "") & (rows.taxon != Taxon.OTHER)
+        rows["taxon"], rows["problem"] = rows.taxon.mask(unsound, Taxon.DOUBTFUL), counts.problem.where(unsound, "")
     # In a column of the species' own counts, a blank cell states nothing.
-    rows["stated"] = counts is None or bool(table.find("species") or table.find("bloom"))
+    rows["stated"] = counts is None or names is not None or bool(table.find("bloom"))
     if table.find("bloom"):
         answer = table.text("bloom").str.lower().str.removesuffix(".0")
         ours = rows.taxon != Taxon.OTHER

@@ -36,5 +36,5 @@ def _sites(table: Table, region: Box | None) -> pd.DataFrame:
     for role, limit in (("lat", 90), ("lon", 360)):
         if (wrong := positions[role].abs() > limit).any():
             raise table.error(wrong, table.column(role), f"is beyond {limit} degrees. Correct it.")
-    own = table.cells.drop(columns=list(table.found.values()))
+    own = table.cells.drop(columns=[*table.found.values(), *table.consulted])
     return pd.concat([names, positions, own], axis="columns").astype(SITES).reset_index(drop=True)

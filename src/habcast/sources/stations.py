@@ -9,9 +9,12 @@ import pandas as pd
 from habcast.config.tables import Layout, StationsSource
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
-from habcast.sources import units
+from habcast.sources.depths import near_surface, read_depths
+from habcast.sources.flags import flagged
+from habcast.sources.parameters import spread_parameters
 from habcast.sources.positions import read_positions, refuse_misplaced
-from habcast.sources.tables import Table, UnitError, read_table
+from habcast.sources.tables import Table, read_table
+from habcast.sources.values import read_values
 from habcast.variables import VARIABLES
 
 # A row per reading, in our names and units, at local clock time.
@@ -28,37 +31,47 @@ READINGS = {
     "speed": "float32",  # of the wind behind a component, so that both are judged together
 }
 WIND = ("eastward_wind", "northward_wind")
-# Any other unit of these lands outside the physical range, so they may go without one.
-SELF_EVIDENT = ("sea_water_temperature", "air_temperature", "relative_humidity", "sea_water_salinity")
 COMPASS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")
 ANY_STATION = ""
+VISITS_APART = pd.Timedelta(days=2)
 
 
 def read_stations(
     table: Table, inputs: Collection[str], timezone: str, places: pd.DataFrame | None, region: Box | None = None
 ) -> pd.DataFrame:
     """The table's readings of `inputs`. `places` is from `station_places`. A value that is no number is NaN."""
+    spread_parameters(table)
     time = table.times(timezone)
     whole_day = _is_daily(table, time)
     rows = _located(table, time, places, region).assign(time=time, row=time.index)
 
-    values = {name: _values(table, name, whole_day) for name in inputs if table.find(name)}
+    values = {name: read_values(table, name, rows, whole_day) for name in inputs if table.find(name)}
+    bad = {name: flagged(table, table.column(name)) for name in values}
     speeds = {}
     wanted = [name for name in WIND if name in inputs and name not in values]
     if wanted and table.find("wind_speed") and table.find("wind_from_direction"):
-        speed = _values(table, "wind_speed", whole_day)
+        speed = read_values(table, "wind_speed", rows, whole_day)
         components = _components(speed, _direction(table))
         values |= {name: components[name] for name in wanted}
         speeds = dict.fromkeys(wanted, speed)
+        either = flagged(table, table.column("wind_speed")) | flagged(table, table.column("wind_from_direction"))
+        bad |= dict.fromkeys(wanted, either)
     if not values:
         raise table.lacks("VARIABLE", " or ".join(VARIABLES[name].label for name in inputs))
 
-    parts = []
+    parts, depths = [], read_depths(table)
     for name, value in values.items():
-        table.skipped["blank values"] += int(value.isna().sum())
+        table.skipped["blank values"] += 0 if "parameter" in table.found else int(value.isna().sum())
+        kept = given = value.notna()
+        if depths is not None:
+            kept = near_surface(rows, depths, given)
+            table.skipped["deeper values"] += int((given & ~kept).sum())
+        table.skipped["flagged values"] += int((kept & bad[name]).sum())
         part = rows.assign(variable=name, value=value.where(np.isfinite(value)), speed=speeds.get(name, np.nan))
-        parts.append(part[value.notna()])
-    readings = pd.concat(parts, ignore_index=True).assign(file=table.name, whole_day=whole_day)
+        part = part[kept & ~bad[name]]
+        parts.append(part.assign(whole_day=whole_day or (VARIABLES[name].ocean and _are_visits(part))))
+    table.skipped = +table.skipped
+    readings = pd.concat(parts, ignore_index=True).assign(file=table.name)
     return readings[list(READINGS)].astype(READINGS)
 
 
@@ -103,6 +116,12 @@ def _is_daily(table: Table, time: pd.Series) -> bool:
     )
 
 
+def _are_visits(readings: pd.DataFrame) -> bool:
+    """Whether stations are sampled days apart. The sea changes slowly, so such a sample stands for its day."""
+    steps = readings.sort_values("time").groupby("station").time.diff()
+    return bool(steps.median() >= VISITS_APART)
+
+
 def _located(table: Table, time: pd.Series, places: pd.DataFrame | None, region: Box | None) -> pd.DataFrame:
     """Each row's station and position."""
     ids = station_ids(table) if table.find("station") else None
@@ -132,24 +151,6 @@ def _located(table: Table, time: pd.Series, places: pd.DataFrame | None, region:
     return rows
 
 
-def _values(table: Table, variable: str, whole_day: bool) -> pd.Series:
-    """In our units: NaN where blank, infinite where unreadable."""
-    values = table.numbers(variable, strays=True)
-    if variable in getattr(table.layout, "blank_is_zero", ()):
-        values = values.mask(table.cells[table.column(variable)].str.strip() == "", 0)
-    ours = VARIABLES[variable]
-    unit = table.unit(variable) or (ours.units if variable in SELF_EVIDENT else "")
-    for candidate in (unit, f"{unit}/day") if whole_day else (unit,):
-        if unit and units.fits(candidate, variable):
-            return pd.Series(units.convert(values.to_numpy(), candidate, variable), values.index)
-    problem = f"{unit!r} is not a known unit of {ours.label}" if unit else f"{ours.label} has no unit"
-    raise UnitError(
-        variable,
-        f"{table.name}, column {table.column(variable)!r}: {problem}. Give one that converts to {ours.units!r} "
-        f"in {table.setting(f'units.{variable}')}. Amounts need their period, as in mm/hour.",
-    )
-
-
 def _direction(table: Table) -> pd.Series:
     """Degrees clockwise from north, of where the wind comes from."""
     role = "wind_from_direction"
@@ -157,6 +158,8 @@ def _direction(table: Table) -> pd.Series:
     if points.notna().any():
         return points
     direction = table.numbers(role, strays=True)
+    if table.unit(role).lower().startswith("rad"):
+        direction = np.degrees(direction)
     if table.unit(role) == "16방위" and direction.max() <= 36:
         raise table.error(direction > 0, table.column(role), "is a code, not degrees. Export directions in degrees.")
     return direction.mask((direction < 0) | (direction > 360), np.inf)

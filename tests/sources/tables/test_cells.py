@@ -74,7 +74,17 @@ def test_counts(text, value):
 
 
 @pytest.mark.parametrize(
-    ("text", "value"), [("82.5 W", -82.5), ("34°30'36\"N", 34.51), ("−82,5", -82.5), ("34° 30.6'", 34.51)]
+    ("text", "value"),
+    [
+        ("82.5 W", -82.5),
+        ("34°30'36\"N", 34.51),
+        ("−82,5", -82.5),
+        ("34° 30.6'", 34.51),
+        ("34-30-36N", 34.51),
+        ("-82:30", -82.5),
+        ("W82-30.6", -82.51),
+        ("34.5-34.6", None),
+    ],
 )
 def test_degrees(text, value):
     assert degrees(text, "point") == pytest.approx(value)

@@ -1,4 +1,7 @@
+import bz2
+import gzip
 import io
+import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -25,11 +28,22 @@ def workbook(**sheets):
     return stream.getvalue()
 
 
+def zipped(*names):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(name, CLEAN)
+    return stream.getvalue()
+
+
 ROWS = [["일시", "위도", "밀도(개체수/mL)"], [datetime(2019, 8, 20), 34.125, 1200], [datetime(2019, 8, 21), 34.5, 30]]
 SAVINGS = {
     **{name: CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "cp949")},
     "tabs": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode(),
     "semicolons": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200").encode(),
+    "spaces": CLEAN.replace(",", "   ").encode(),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "zip": zipped("export/t.csv", "__MACOSX/._t.csv"),
     "thousands": CLEAN.replace("1200", '"1,200"').encode(),
     "units row": CLEAN.replace("(개체수/mL)", "\n,deg,개체수/mL").encode(),
     "units row with dashes": CLEAN.replace("mL)", "mL)\n-,deg,-").encode(),
@@ -117,8 +131,11 @@ def test_plain_dates_stay_on_their_day(read):
         (SAVINGS["parquet"][:900], "damaged"),
         (workbook(a=ROWS, b=ROWS), "several sheets: a, b"),
         (workbook(a=[*ROWS, *[[]] * 5000, {"XFD": 1}]), "the limit is"),
+        (SAVINGS["gzip"][:40], "damaged"),
+        (zipped("a.csv", "b.csv"), "archive of 2 files"),
+        ("date depth count\n2019-08-20 1 5\n2019-08-21 7\n", "row 3.*3 headers but 2 values"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_refusals_name_the_cause(read, content, cause):
     with pytest.raises(HabcastError, match=cause):
@@ -129,6 +146,9 @@ def test_size_limit(read, monkeypatch):
     monkeypatch.setattr(formats, "MAX_BYTES", 10)
     with pytest.raises(HabcastError, match="the limit is 10"):
         read(CLEAN)
+    monkeypatch.setattr(formats, "MAX_BYTES", 500)
+    with pytest.raises(HabcastError, match="unpacked, and the limit is 500"):
+        read(gzip.compress(CLEAN.encode() * 100))
 
 
 @given(st.text('date,lat;\t"#\r\n 1.-', max_size=50))

@@ -17,6 +17,7 @@ CLOCK = re.compile(
     r"(?:(\d\d?)(?::(\d\d?)(?::(\d\d?)(?:[.,]\d+)?)?)? ?([AP]M)?)? ?([A-Z]{1,4})? ?(?:([-+])(\d\d?):?(\d\d)?)?",
     re.IGNORECASE,
 )
+INTERVAL = re.compile(r"(\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?) ?(?:/|~|--| to ) ?(\d\d[\d:.+TZ -]*)")
 EXCEL_EPOCH = datetime(1899, 12, 30)
 MAX_LENGTH = 60
 
@@ -35,6 +36,17 @@ def readings(texts: Sequence[str], order: str | None) -> dict[str, list[datetime
         if times.count(None) == fewest and times not in best.values():
             best[name] = times
     return best
+
+
+def ends(text: str) -> tuple[str, str]:
+    """The start and end of an ISO interval, such as `2019-08-20/22`. Any other text is both."""
+    if not (match := INTERVAL.fullmatch(text)):
+        return text, text
+    start, end = match.groups()
+    if end[2:3] == ":":
+        return start, start  # it ends on the same day
+    day = re.split("[T ]", end)[0]
+    return start, start[: max(len("2019-08-20") - len(day), 0)] + end
 
 
 def moment(text: str, order: str) -> datetime | None:

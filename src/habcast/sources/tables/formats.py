@@ -1,6 +1,8 @@
 """Turn a file into grids of text, one for each sheet."""
 
+import bz2
 import csv
+import gzip
 import io
 import re
 import zipfile
@@ -18,6 +20,8 @@ MAX_BYTES = 250_000_000  # of a file, and of what a workbook unpacks to
 MAX_CELLS = 50_000_000
 HEAD = 200  # the header must be among this many first rows
 ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
+SEPARATORS, SPACES = ",\t;|", " "
+ZIP, GZIP, BZIP2 = b"PK\x03\x04", b"\x1f\x8b\x08", b"BZh9"
 
 Rows = list[list[str]]
 
@@ -34,12 +38,34 @@ def read_grids(path: Path, score: Callable[[Rows], Any]) -> list[Grid]:
     Raises ValueError for a file that is no table.
     """
     _limit(path.stat().st_size, MAX_BYTES, "bytes")
-    data = path.read_bytes()
+    data = _unpacked(path.read_bytes())
     if data.startswith(b"PAR1"):
         return [_parquet(data)]
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if data.startswith((ZIP, b"\xd0\xcf\x11\xe0")):
         return _workbook(data)
     return [_text(data, score)]
+
+
+def _unpacked(data: bytes) -> bytes:
+    """The file inside a gzip, bzip2 or zip file. Anything else, a workbook included, stays as it is."""
+    try:
+        if data.startswith((GZIP, BZIP2)):
+            stream: Any = (gzip.open if data.startswith(GZIP) else bz2.open)(io.BytesIO(data))
+        elif data.startswith(ZIP):
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.", name)]
+            if {"[Content_Types].xml", "mimetype"} & set(names):
+                return data
+            if len(names) != 1:
+                raise ValueError(f"it is an archive of {len(names)} files. Unpack it, and keep the tables")
+            stream = archive.open(names[0])
+        else:
+            return data
+        unpacked = stream.read(MAX_BYTES + 1)
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(f"it is damaged or locked ({error}). Save or download it again") from error
+    _limit(len(unpacked), MAX_BYTES, "bytes or more unpacked")
+    return unpacked
 
 
 def _limit(size: int, limit: int, what: str) -> None:
@@ -63,13 +89,15 @@ def _text(data: bytes, score: Callable[[Rows], Any]) -> Grid:
         return Grid("", pd.DataFrame())
     lines = list(islice(io.StringIO(text[:1_000_000], newline=None), HEAD))
     # The csv module refuses long cells, and only the shape of these rows matters.
-    heads = {mark: _head([line[:100_000] for line in lines], mark) for mark in ",\t;|"}
+    heads = {mark: _head([line[:100_000] for line in lines], mark) for mark in SEPARATORS}
     separator = max(heads, key=lambda mark: score(heads[mark]))
+    if _is_spaced(lines, separator):
+        separator, heads[SPACES] = SPACES, [line.split() for line in lines]
     width = max(map(len, heads[separator])) + 1
     _limit(width * max(text.count("\n"), text.count("\r")), MAX_CELLS, "cells")
     cells = pd.read_csv(
         io.StringIO(text, newline=None),
-        sep=separator,
+        sep=r"\s+" if separator == SPACES else separator,
         names=range(width),
         index_col=False,
         dtype=str,
@@ -78,6 +106,13 @@ def _text(data: bytes, score: Callable[[Rows], Any]) -> Grid:
         skipinitialspace=True,
     )
     return Grid("", _numbered(cells), separator)
+
+
+def _is_spaced(lines: list[str], separator: str) -> bool:
+    """Whether most lines are several values with only spaces between them."""
+    filled = [line for line in lines if line.strip()]
+    spaced = [line for line in filled if separator not in line and re.search(r"\d +[-+.]?\d", line)]
+    return 2 * len(spaced) >= len(filled) or (bool(spaced) and not any(separator in line for line in filled))
 
 
 def _head(lines: list[str], separator: str) -> Rows:

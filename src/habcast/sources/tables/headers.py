@@ -18,13 +18,25 @@ ROLES: dict[str, tuple[str, ...]] = {
     "year": ("year|yr|yyyy|년|연도|년도",),
     "month": ("month|mo|월",),
     "day": ("day|dd|일",),
-    "lat": ("(decimal)?lat(itude)?|위도", "y"),
-    "lon": ("(decimal)?(long?(itude)?|lng)|경도", "x"),
+    "lat": ("(decimal)?lat(itude)?|위도", "lat(itude)?(dd?|deg(rees?)?)", "y"),
+    "lon": ("(decimal)?(long?(itude)?|lng)|경도", "long?(itude)?(dd?|deg(rees?)?)", "x"),
     "points": ("좌표|coordinates|coords|points",),
-    "species": ("적조생물|원인생물|생물종|종명|species(name)?|taxon|organism|scientificname|nambiology",),
+    "depth": (
+        "(sample|sampling|sensor|measurement)depth|(관측|채수|측정)수심|minimumdepthinmeters",
+        "depth|수심|profondeur|z",
+        "layer|(관측|수)?층|altitude",
+    ),
+    "species": (
+        "scientificname|학명",
+        "적조생물|원인생물|생물종|종명|(species|taxon)(name)?|taxa|organism|nambiology|esp[eè]ce|especie",
+        "(specific|species)?epithet|종소명",
+    ),
+    "genus": ("genus(name)?|genre|g[eé]nero|속명?",),
     "count": (
         "(최대|최고)(생물)?밀도|(생물)?밀도(최대|최고)|max(imum)?density|densitymax",
         "(생물|세포)?밀도|개체수|세포수|(cell)?(counts?|density|abundance|concentration)|cells",
+        "(organism)?quantity|(measurement|result)?value|valeur|valor|r[eé]sult(at)?|abondance|측정값",
+        "individualcount",
     ),
     "bloom": ("bloom|present|presence|occurrencestatus|(적조)?(발생)?(여부|유무)",),
     "place": ("발생해역|해역|seaarea|txtseas", "region|place|area|location"),
@@ -39,23 +51,29 @@ ROLES: dict[str, tuple[str, ...]] = {
         "(site|farm)(name)?|(양식장|어장|시설|지점|업체)명|양식장|어장",
         "station(name)?|지점|id",
     ),
+    "parameter": ("(parameter|variable|characteristic)(name)?|param[eè]tre|measurementtype|(관측|측정)?항목",),
+    "value": ("(measurement|result|resultmeasure)?value|valeur|result|(관측|측정)?값",),
     "from": ("시작일|start(date)?|(valid)?from",),
-    "sea_water_temperature": ("(표층|평균)?수온|해수온도?|sst|wtmp|(sea(surface|water)?|water)temp(erature)?",),
+    "sea_water_temperature": ("(표층|평균)?수온|해수온도?|sst|[wo]tmp|(sea(surface|water)?|water)temp(erature)?",),
     "air_temperature": ("(평균)?기온|atmp|tavg|(mean)?airtemp(erature)?",),
     "relative_humidity": ("(평균)?(상대)?습도|rh|(relative)?humidity",),
-    "wind_speed": ("(평균)?풍속|wspd|awnd|wind(speed|spd)?", "풍속1"),
-    "wind_from_direction": ("(최다)?풍향|wdir|wind(from)?dir(ection)?", "풍향1"),
-    "eastward_wind": ("u10|uwnd|uwind|windu",),
-    "northward_wind": ("v10|vwnd|vwind|windv",),
+    "wind_speed": ("(평균)?풍속|wspd|ws|awnd|wind(speed|spd)?", "풍속1"),
+    "wind_from_direction": ("(최다)?풍향|wd(ir)?|wind(from)?dir(ection)?", "풍향1"),
+    "eastward_wind": ("u10|uwnd|uwind|windu|wspu",),
+    "northward_wind": ("v10|vwnd|vwind|windv|wspv",),
     "precipitation_flux": ("일?강[수우]량|prcp|precip(itation)?|rain(fall)?",),
     "surface_downwelling_shortwave_flux_in_air": ("(합계)?일사량?|solar(radiation)?|shortwave(radiation)?",),
-    "sea_water_salinity": ("(표층)?염분|sal(inity)?|psal|sss",),
+    "sea_water_salinity": ("(표층)?염분|(sea(water|surface)?|water)?(practical)?sal(inity)?|psal|sss",),
     "surface_air_pressure": ("(평균)?(현지)?기압|pres|(air|station)?pressure",),
     "sea_surface_wave_significant_height": ("(평균)?유의파고|wvht|hs|swh|sig(nificant)?waveheight", "파고|waveheight"),
     "water_volume_transport_in_river_channel": ("유량|방류량|(river)?discharge|(river|stream)flow",),
 }
 for _name in VARIABLES:
     ROLES[_name] = (_name.replace("_", ""), *ROLES.get(_name, ()))
+
+# Columns that say more about another, whose name they may carry before or after these words.
+ANGLE_PARTS = {"minutes": "m|min(ute)?s?|분", "seconds": "s|sec(ond)?s?|초"}
+UNITS = "(measurement|result|value)?(units?|unit[eé]|unidad|uom)(ofmeasure(ment)?)?|단위|organismquantitytype"
 
 ANY_ROLE = re.compile("|".join(pattern for patterns in ROLES.values() for pattern in patterns))
 UNIT = re.compile(

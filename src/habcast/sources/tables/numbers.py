@@ -12,8 +12,15 @@ FORMS = {
     )
     for name, (decimal, thousands) in MARKS.items()
 }
-NONE_FOUND = re.compile(r"(?i)n\.?d\.?|not (present|detected|found)|absent|없음|불검출|미검출")
-ANGLE = re.compile(r"([-+]?[\d.,]+) ?(?:[°o도 ] ?(?:([\d.,]+) ?['′’분]? ?(?:([\d.,]+) ?(?:[\"”초]|′′|'')?)?)?)?")
+NONE_FOUND = re.compile(
+    r"n\.?d\.?|no[tn][ -]?(present|detect(ed)?|found|observed)|absent|없음|불검출|미검출|b\.?d\.?l\.?|bld|lod"
+    r"|(<|below|less than) ?(the )?(l\.?o?\.?[dq]\.?|m?dl|rl|(limit of )?detection( limit)?)",
+    re.IGNORECASE,
+)
+ANGLE = re.compile(
+    r"([-+]?[\d.,]+) ?(?:(?:[°o도 ]|[-:](?=\d)) ?"
+    r"(?:([\d.,]+) ?(?:['′’분]|[-:](?=\d))? ?(?:([\d.,]+) ?(?:[\"”초]|′′|'')?)?)?)?"
+)
 MAX_LENGTH = 60
 
 
@@ -46,7 +53,7 @@ def degrees(text: str, decimal: str) -> float | None:
         return number(text, "point")
     parts = [number(part.replace(",", "."), "point") for part in match.groups("0")]
     whole, minutes, seconds = (math.nan if part is None else abs(part) for part in parts)
-    if not (whole >= 0 and minutes < 60 and seconds < 60):
+    if not (whole >= 0 and minutes < 60 and seconds < 60) or (minutes and not whole.is_integer()):
         return None
     negative = bare.startswith("-") or re.search("[SWsw]", text)
     return (whole + minutes / 60 + seconds / 3600) * (-1 if negative else 1)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from habcast.config.tables import Layout
 from habcast.errors import HabcastError
-from habcast.sources.tables import headers
-from habcast.sources.tables.formats import HEAD, Grid, Rows, read_grids
+from habcast.sources.tables import headers, ndbc
+from habcast.sources.tables.formats import HEAD, SPACES, Grid, Rows, read_grids
 from habcast.sources.tables.table import Table, few
 
 TOTAL = r"(?i)((grand |sub)?totals?|sum|mean|average|합 ?계|총 ?계|소 ?계|평 ?균):?"
@@ -57,6 +57,7 @@ def read_table(
     table.skipped["rows of other sheets"] = sum(len(other.cells) for other in grids if other is not grid)
     if words:
         _fill(table, grid, -position, notes, strays)
+        ndbc.translate(table)
     elif (grid.cells.map(str.strip) != "").any(axis=None):
         raise HabcastError(f"{name} has no header in its first {HEAD} rows. Add a row that names the columns.")
     table.skipped = +table.skipped
@@ -103,6 +104,11 @@ def _fill(table: Table, grid: Grid, position: int, notes: bool, strays: bool) ->
 
     used = filled[left].any()
     last = max(column for column, header in enumerate(names) if header)
+    if grid.separator == SPACES and (uneven := count[left] != last + 1).any():
+        raise HabcastError(
+            f"{table.name}, row {uneven.idxmax()}: its values are parted by spaces, and there are {last + 1} headers "
+            f"but {count[uneven.idxmax()]} values. Complete the row, or save the table as CSV."
+        )
     # An unquoted separator inside a value pushes the rest of its row to the right.
     if grid.separator and (beyond := filled.loc[left, last + 1 :].any(axis="columns")).any():
         if not (strays and few(beyond)):

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
@@ -18,6 +18,9 @@ from habcast.sources.tables import dates, headers, numbers
 BLANKS = {"", "-", "--", "—", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "결측"}
 
 STRAY_SHARE = 0.1  # more unreadable rows than this show a wrong setting, not a slip
+
+COMPANIONS = 2  # a value is followed by at most its unit and its flag
+ANGLE_PART = "|".join(headers.ANGLE_PARTS.values())
 
 Parser = Callable[[str, str], float | None]
 
@@ -44,6 +47,7 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)  # by header
     skipped: Counter[str] = field(default_factory=Counter)  # what was left out, by reason
     found: dict[str, str] = field(default_factory=dict)  # the header of each role that was read
+    consulted: set[str] = field(default_factory=set)  # other headers that were read, such as units and flags
     ragged: list[int] = field(default_factory=list)  # rows whose cells may have slipped to the right
 
     def setting(self, key: str) -> str:
@@ -64,6 +68,8 @@ class Table:
         patterns = [re.escape(headers.squeezed(name)) for name in given] if given else headers.ROLES.get(role, ())
         for pattern in patterns:
             columns = [column for column in self.cells if headers.matches(column, pattern)]
+            if role in ("lat", "lon") and not given:
+                columns = [column for column in columns if not re.fullmatch(ANGLE_PART, self.units[column].lower())]
             columns = [column for column in columns if column in (given or ())] or columns
             if len(columns) > 1:
                 raise HabcastError(
@@ -74,6 +80,24 @@ class Table:
                 return columns[0]
         if given:
             raise self.lacks(role, " or ".join(map(repr, given)))
+        return None
+
+    def matching(self, pattern: str) -> list[str]:
+        return [column for column in self.cells if headers.matches(column, pattern)]
+
+    def about(self, column: str, words: str) -> str | None:
+        """The column that says more about another: its name joined to `words`, a word of it, or those words alone."""
+        names = {other: headers.squeezed(headers.split(other)[0]) for other in self.cells}
+        own = re.findall(r"[^\W_]{3,}", headers.plain(headers.split(column)[0]).casefold())
+        short = "|".join(word for word in (*own, "value", "result") if word not in names.values()) or names[column]
+        for pattern in (*(f"(?:{name})(?:{words})|(?:{words})(?:{name})" for name in (names[column], short)), words):
+            others = [other for other in self.matching(pattern) if other != column]
+            if len(others) > 1:  # a header that repeats belongs to the column on its left
+                following = list(names)[list(names).index(column) + 1 :][:COMPANIONS]
+                others = [other for other in others if other in following] or (others if pattern != words else [])
+            if others:
+                self.consulted.add(others[0])
+                return others[0]
         return None
 
     def lacks(self, role: str, what: str = "") -> HabcastError:
@@ -94,6 +118,20 @@ class Table:
     def unit(self, role: str) -> str:
         """The unit of a role's column: from the settings, the units row or the header. Empty if none is given."""
         return self.layout.units.get(role) or self.units[self.column(role)]
+
+    def row_units(self, role: str) -> pd.Series:
+        """Each row's unit, where units have a column of their own. A setting overrides it unless it holds several."""
+        column, unit = self.column(role), self.unit(role)
+        own = self.about(column, headers.UNITS)
+        if own is None or (self.units[column] and headers.matches(own, headers.UNITS)):
+            return pd.Series(unit, self.cells.index, "str")
+        units = self.cells[own].str.strip()
+        blank = units.str.casefold().isin(BLANKS)
+        return units.mask(blank | (role in self.layout.units and units[~blank].nunique() == 1), unit)
+
+    def with_role(self, role: str, column: str) -> "Table":
+        """The same table, with this column in the role."""
+        return replace(self, found=self.found | {role: column})
 
     def typed(self, role: str) -> pd.Series:
         """A column without outer spaces. Words such as "none" stay."""
@@ -120,7 +158,21 @@ class Table:
 
     def times(self, timezone: str, role: str = "date", *, strays: bool = False) -> pd.Series:
         """Local clock times in `timezone`. Plain dates stay on their day. With `strays`, a few rows may have none."""
-        column, stamps = self._stamps(role)
+        return self._local(*self._stamps(role), timezone, strays)
+
+    def periods(self, timezone: str) -> tuple[pd.Series, pd.Series]:
+        """Each row's first and last time, which differ where a date is an interval. A few rows may have none."""
+        column, stamps = self._stamps("date")
+        intervals = {text: pair for text in stamps.unique() if (pair := dates.ends(text))[0] != text}
+        if not intervals:
+            return (times := self._local(column, stamps, timezone, strays=True)), times
+        first, last = (stamps.map({text: pair[end] for text, pair in intervals.items()}) for end in (0, 1))
+        return (
+            self._local(column, first.fillna(stamps), timezone, strays=True),
+            self._local(column, last.fillna(stamps), timezone, strays=True),
+        )
+
+    def _local(self, column: str, stamps: pd.Series, timezone: str, strays: bool) -> pd.Series:
         codes, texts = pd.factorize(stamps)
         options = dates.readings(texts.tolist(), self.layout.date_order)
         times, *others = options.values()

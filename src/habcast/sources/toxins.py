@@ -1,0 +1,60 @@
+"""Tables of toxins in shellfish. They can be inspected, and must never pass for counts of cells."""
+
+import re
+
+import pandas as pd
+
+from habcast.errors import HabcastError
+from habcast.evidence.taxa import is_species
+from habcast.sources.bounds import read_bounded
+from habcast.sources.counts import has_count_unit
+from habcast.sources.tables import Table, headers
+
+NAMES = re.compile(
+    r"(?i)(?<![a-z])([padn]sp|pst|azp|aza|ytx|stx|ptx|[pd]?da|oa)(?![a-z])|toxin|toxicity|domoic|okadaic|azaspir|독소|패독"
+)
+CLOCK = re.compile("(?i)time|date")  # PST is also a time zone
+PER_FLESH = re.compile(r"(?i)([µμumn]g|mu)[\w .-]*(/|per) ?(100 ?)?k?g\b|[µμumn]g[\w .]* k?g ?-1")
+
+
+def toxin_columns(table: Table) -> list[str]:
+    """The columns named for a toxin, or with a mass per mass of flesh as their unit."""
+    found = [
+        column
+        for column in table.cells
+        if (NAMES.search(column) or PER_FLESH.search(table.units[column]))
+        and table.cells[column].str.match(r"(?i)\s*([<>]|\.?\d|n\.?d\b)").any()
+        and not (has_count_unit(table, column) or CLOCK.search(column))
+    ]
+    if not found and table.matching(headers.UNITS) and (column := table.find("count")):
+        units = table.with_role("count", column).row_units("count").unique()
+        return [column] if len(units) and all(map(PER_FLESH.search, units)) else []
+    return found
+
+
+def is_toxin_table(table: Table) -> bool:
+    """Whether it has toxins, and no column that counts cells."""
+    if not (toxins := toxin_columns(table)):
+        return False
+    counted = table.find("count") not in (None, *toxins) or table.find("bloom") or table.find("points")
+    return not (counted or any(has_count_unit(table, column) for column in table.cells))
+
+
+def refuse_toxins(table: Table, species: str) -> None:
+    toxins = toxin_columns(table)
+    own_counts = any(is_species(column, species) for column in table.cells if column not in toxins)
+    if not toxins or own_counts:
+        return
+    named = table.find("species") and any(is_species(name, species) for name in table.typed("species").unique())
+    if table.find("count") in toxins or (is_toxin_table(table) and not named):
+        raise HabcastError(
+            f"{table.name}, column {toxins[0]!r}: these are toxin results, and the study forecasts cells of {species}. "
+            f"Take the file out of {table.setting('files')}, or add a column of cell counts."
+        )
+
+
+def read_toxin(table: Table, column: str) -> pd.DataFrame:
+    """Each row's `value`, `bound` and `unit`. The value is NaN where missing, and infinite where it is no number."""
+    table.consulted.add(column)
+    view = table.with_role("count", column)
+    return read_bounded(view, "count").assign(unit=view.row_units("count"))
