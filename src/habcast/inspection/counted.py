@@ -22,7 +22,7 @@ from habcast.sources.tables import Table, UnitError
 from habcast.sources.toxins import read_toxin, toxin_columns
 
 USUAL_SPECIES = ("Cochlodinium", "Karenia brevis")
-UNNAMED = "the species"
+UNNAMED = "target"
 
 
 def add_sightings(table: Table, setting: Setting, report: Report, block: dict[str, Any]) -> None:
@@ -46,13 +46,12 @@ def add_sightings(table: Table, setting: Setting, report: Report, block: dict[st
     if names is not None:
         report.facts["names"] = names.replace("", "blank").value_counts()[:LISTED].to_dict()
     threshold, values = labels.threshold_cells_per_litre, records.value[: None if unit_known else 0]
+    clear = records.finding.isin(NOT_FOUND) | ((records.finding == Finding.VALUE) & (records.value >= 0))
     highest = values.groupby(records.date).max().dropna()[:LISTED]
     report.facts |= {
         "bloom means": f"{labels.species} {f'at {threshold:g} cells/L or more' if threshold else 'present'}",
         "bloom days": records.date[bloom].nunique(),
-        "clear days": len(
-            set(records.date[records.finding.isin([*NOT_FOUND, Finding.VALUE])]) - set(records.date[bloom])
-        ),
+        "clear days": len(set(records.date[clear]) - set(records.date[bloom])),
         "first blooms": ", ".join(sorted(set(records.date[bloom].dt.strftime("%Y-%m-%d")))[:LISTED]) or {},
         "first counts": {f"{day:%Y-%m-%d}": rounded(value) for day, value in highest.items()},
         "summed": ", ".join(columns) if len(columns) > 1 else {},

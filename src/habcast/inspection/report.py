@@ -90,6 +90,9 @@ class Report:
     def include(self, other: "Report") -> None:
         """Add what another reading of the same file found."""
         self.facts = self.facts | {name: fact for name, fact in other.facts.items() if name not in self.facts}
+        if isinstance(mine := self.facts.get("unused"), str) and "unused" in other.facts:
+            theirs = str(other.facts["unused"]).split(", ")
+            self.facts["unused"] = ", ".join(column for column in mine.split(", ") if column in theirs) or {}
         self.ranges += other.ranges
         self.set_aside += other.set_aside
         self.refused += other.refused

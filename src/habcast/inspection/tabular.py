@@ -87,10 +87,10 @@ def _kind(table: Table) -> str:
     ]
     counted = any(map(table.find, ("species", "genus", "points"))) or any(map(per_litre, units))
     dated = table.find("date") or table.find("day")
-    if positioned and not dated and not measured and table.find("name"):
-        return "sites"
     if is_toxin_table(table):
         return "toxins"
+    if positioned and not dated and not measured and table.find("name"):
+        return "sites"
     if counted or (not measured and (table.find("count") or (positioned and dated))):
         return "places" if table.find("place") and not positioned else "sightings"
     return "stations" if measured else ""
@@ -113,7 +113,7 @@ def _stations(table: Table, setting: Setting, report: Report, block: dict[str, A
         places = station_places(setting.source, setting.workspace.data, setting.region)
     spread_parameters(table)
     ids = station_ids(table).unique() if table.find("station") else []
-    unplaced = places is None and not (table.find("lat") or table.find("lon"))
+    unplaced = places is None and not (table.find("lat") and table.find("lon"))
     if unplaced:
         places = pd.DataFrame(
             {"station": ids if len(ids) else [""], "lat": np.nan, "lon": np.nan, "since": pd.Timestamp(0)}

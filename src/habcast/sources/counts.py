@@ -22,8 +22,12 @@ IN_A_LITRE = {"l": 1, "litre": 1, "liter": 1, "ml": 1e3, "cc": 1e3, "millilitre"
 COUNT_WORDS = re.compile(
     r"\bcells\b|ab[ou]ndan|densit|quantit|concentra|(?<![a-z])counts?(?![a-z])|cellcount|밀도|개체", re.IGNORECASE
 )
+# A superscript power reaches here as a plain digit, so 103 is a thousand.
+FACTOR = re.compile(r"(?:[x×*] ?|\b)(?:10(?:\^|\*\*)?([2-9])|1(0{2,9}))(?![\d.]| ?[µμucm]?[ml]\b) ?", re.IGNORECASE)
+LOGARITHM = re.compile(r"(?<![a-z])(log|ln)(?![a-z])", re.IGNORECASE)
 REPHY_COUNTS = r"FLOR(TOT|IND|PAR)"  # Ifremer's parameter codes, which are defined in cells per litre
 NO_COUNTS = f".*({headers.UNITS}|{flags.WORDS}|{bounds.WORDS}|category|comments?|notes?)"
+FLAGGED = "is flagged as bad or suspect"
 OTHER_UNIT = "has a unit that is not cells per volume"
 
 
@@ -52,8 +56,12 @@ def read_counts(table: Table, labels: Labels) -> pd.DataFrame | None:
 
 def per_litre(unit: str) -> float | None:
     """What turns a count in `unit` into cells per litre."""
-    match = PER_VOLUME.fullmatch(headers.plain(unit).casefold())
-    return IN_A_LITRE.get(match[1] or match[2]) if match else None
+    text, times = headers.plain(unit).casefold(), 1
+    if factor := FACTOR.match(text):
+        text, times = text[factor.end() :], 10 ** int(factor[1] or len(factor[2]))
+    match = PER_VOLUME.fullmatch(text)
+    in_a_litre = IN_A_LITRE.get(match[1] or match[2]) if match else None
+    return in_a_litre and in_a_litre * times
 
 
 def has_count_unit(table: Table, column: str) -> bool:
@@ -71,6 +79,7 @@ def count_columns(table: Table, species: str) -> list[str]:
         return list(filter(None, [table.find("count")]))
     counts = [column for column in table.cells if has_count_unit(table, column)]
     named = [column for column in table.cells if is_species(column, species) and not headers.matches(column, NO_COUNTS)]
+    named = [column for column in named if not LOGARITHM.search(column)] or named
     if own := [column for column in named if column in counts]:
         if unclear := [column for column in counts if column not in own and may_be_of_genus(column, species)]:
             raise _unclear(table, f"{unclear[0]!r} may or may not count {species}")
@@ -100,28 +109,42 @@ def _has_zeros(table: Table, column: str) -> bool:
 
 def _read_column(table: Table, level: float) -> pd.DataFrame:
     column, units = table.column("count"), table.row_units("count")
+    _refuse_rescaled(table, column)
     for parameter in table.matching("(code)?param[eè]tre") if (units == "").any() else ():
         units = units.mask((units == "") & table.cells[parameter].str.strip().str.fullmatch(REPHY_COUNTS), "cells/L")
         table.consulted.add(parameter)
     factor = units.map({unit: per_litre(unit) for unit in units.unique()}).astype(float)
-    nothing_counted = table.about(column, headers.UNITS) and table.text("count").isin(["", "0"]).all()
-    if len(factor) and factor.isna().all() and not nothing_counted:
+    if factor.isna().all() and not table.text("count").isin(["", "0"]).all():
         cause = f"{units.max()!r} is not a unit of cells per volume" if units.max() else "counts have no unit"
         raise UnitError(
             "count",
-            f"{table.name}, column {column!r}: {cause}, and they could be in cells/L or cells/mL. "
-            f"Put the unit in brackets in the header, or in {table.setting('units.count')}.",
+            f"{table.name}, column {column!r}: {cause}. "
+            "Put the unit, such as cells/L or cells/mL, in brackets in the header, "
+            f"or in {table.setting('units.count')}.",
         )
     read = read_bounded(table, "count")
     value, under = read.value * factor.mask((units == "") & (read.value == 0), 1), read.bound == Bound.UNDER
     straddles = (under & (value > level) & bool(level)) | ((read.bound == Bound.OVER) & (value < level))
     problems = {
-        "is flagged as bad or suspect": flagged(table, column) & read.value.notna(),
+        FLAGGED: flagged(table, column) & read.value.notna(),
         OTHER_UNIT: read.value.notna() & value.isna(),
         "has a count that could be above or below the threshold": straddles & np.isfinite(value),
     }
     problem = pd.Series(np.select(list(problems.values()), list(problems), ""), value.index, "str")
     return pd.DataFrame({"value": value.mask(under, value / 2).where(problem == ""), "problem": problem})
+
+
+def _refuse_rescaled(table: Table, column: str) -> None:
+    if LOGARITHM.search(column):
+        raise HabcastError(f"{table.name}, column {column!r} holds logarithms. Give the counts themselves.")
+    if re.search(r"(?i)(?<![a-z])[x×*] ?10|10\^|thousand", without_unit(column)) and not per_litre(
+        table.layout.units.get("count", "")
+    ):
+        raise UnitError(
+            "count",
+            f"{table.name}, column {column!r} has a factor in its name. Write it in the unit, as in 1000 cells/L, "
+            f"in {table.setting('units.count')}.",
+        )
 
 
 def _combined(table: Table, values: pd.DataFrame, species: str) -> tuple[pd.Series, pd.Series]:

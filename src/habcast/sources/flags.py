@@ -3,7 +3,8 @@
 import pandas as pd
 
 from habcast.sources.tables import Table, headers
-from habcast.sources.tables.table import BLANKS, few
+from habcast.sources.tables.slips import few
+from habcast.sources.tables.table import BLANKS
 
 WORDS = (
     "(data)?(q[acf]|qaqc|quality|qartod)(agg(regate)?|rollup|flags?|code|control|level)?(flag)?|flags?"

@@ -10,7 +10,7 @@ from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.sources.tables import Table, headers
 from habcast.sources.tables.numbers import degrees
-from habcast.sources.tables.table import few
+from habcast.sources.tables.slips import few
 
 SOUTHMOST_SEA = -79
 NEAR_DEGREES = 5

@@ -10,11 +10,12 @@ from habcast.evidence.findings import findings, taxa
 from habcast.evidence.records import Finding, Placement, as_records, may_be_bloom
 from habcast.evidence.taxa import Taxon
 from habcast.grid.lattice import Box
-from habcast.sources.counts import read_counts
+from habcast.sources.counts import FLAGGED, read_counts
 from habcast.sources.names import read_names
 from habcast.sources.positions import read_positions, refuse_misplaced
 from habcast.sources.samples import by_sample
 from habcast.sources.tables import Table
+from habcast.sources.tables.clocks import read_periods
 from habcast.sources.toxins import refuse_toxins
 
 PAIR = r"[\[(]\s*(?P<lon>-?\d{1,9}(?:\.\d+)?)\s*,\s*(?P<lat>-?\d{1,9}(?:\.\d+)?)\s*[\])]"
@@ -54,6 +55,9 @@ def read_sightings(
         rows.loc[_called_off(table, rows), "finding"] = Finding.CALLED_OFF
     undated = may_be_bloom(rows[rows.undated], labels.level)
     rows.loc[rows.undated, "finding"] = np.where(undated, Finding.UNDATED, Finding.UNCOUNTED)
+    if (flagged := rows.problem == FLAGGED).any():  # it casts doubt, but is no fault of the file
+        table.skipped["flagged values"] += int(flagged.sum())
+        rows.loc[flagged, "problem"] = ""
     rows["placement"] = np.where(positioned, Placement.GIVEN, Placement.UNPLACED)
     rows["value"] = rows.value.mask(rows.finding == Finding.CLEAR, 0).where(rows.finding != Finding.OTHER_TAXON)
     return as_records(_each_day(rows).assign(from_text=from_text, file=table.name))
@@ -69,7 +73,7 @@ def _each_day(rows: pd.DataFrame) -> pd.DataFrame:
 def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     """Each row's date, taxon and count, by row number."""
     refuse_toxins(table, labels.species)
-    first, last = table.periods(timezone)
+    first, last = read_periods(table, timezone)
     length = last.dt.normalize() - first.dt.normalize()
     dated = length.between(pd.Timedelta(0), LONGEST_INTERVAL)
     dates = first.dt.normalize().where(dated)

@@ -32,6 +32,11 @@ def test_a_setting_overrides_one_unit_but_not_several():
     assert found("count,unit", "5,cells/L", "6,cells/mL", "7,", **settings) == [5, 6000, 7000]
 
 
+@pytest.mark.parametrize("unit", ["10^3 cells/L", "x1000 cells/L", "×10³ cells L-1"])
+def test_a_factor_in_the_unit(unit):
+    assert found(f"Karenia brevis ({unit})", "5") == [5000]
+
+
 def test_biomass_beside_a_count_adds_nothing():
     assert found("taxon,value,unit", "Karenia brevis,9,ug C/L", "Karenia brevis,40,cells/L") == [40]
 
@@ -110,7 +115,9 @@ def test_a_time_zone_is_no_toxin():
         ("Domoic acid", "<1", PRESENT, "toxin results"),
         ("result,unit", "12,mg/kg", COUNTED, "toxin results"),
         ("Species,count (cells/L)", "Pacific oyster,160", COUNTED, "is a shellfish"),
-        ("taxon,individualCount", "Cochlodinium,0", PRESENT, "counts have no unit"),
+        ("taxon,individualCount", "Cochlodinium,3", PRESENT, "counts have no unit"),
+        ("log10 Karenia brevis (cells/L)", "5.2", COUNTED, "logarithms"),
+        ("Karenia brevis x1000 (cells/L)", "5", COUNTED, "has a factor"),
         ("taxon,value,unit", "Cochlodinium,3,%", PRESENT, "'%' is not a unit of cells"),
         ("Dinophysis (cells/L),Dinophysis acuta (cells/L)", "400,300", GENUS, "could be the total"),
         ("D. fortii (cells/L),Dinophysis acuta (cells/L)", "400,300", GENUS, "may or may not count"),

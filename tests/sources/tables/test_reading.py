@@ -47,6 +47,7 @@ SAVINGS = {
     "thousands": CLEAN.replace("1200", '"1,200"').encode(),
     "units row": CLEAN.replace("(개체수/mL)", "\n,deg,개체수/mL").encode(),
     "units row with dashes": CLEAN.replace("mL)", "mL)\n-,deg,-").encode(),
+    "units row of minutes": CLEAN.replace("mL)", "mL)\n,min,-").replace("위도", "위도(deg)").encode(),
     "workbook": workbook(notes=[["About"]], data=[["Survey"], [], *ROWS]),
     "parquet": pd.DataFrame(ROWS[1:], columns=ROWS[0]).to_parquet(),
 }

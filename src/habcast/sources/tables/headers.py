@@ -9,7 +9,7 @@ from habcast.variables import VARIABLES
 # Patterns for each role, best first. They match a header without its unit, case, spaces and punctuation.
 ROLES: dict[str, tuple[str, ...]] = {
     "date": (
-        "(sample|sampling|observation|obs|event|collection|survey)(date|datetime)|(예찰|관측|조사|채집|측정)(일자?|일시)",
+        "(sample|sampling|observation|obs|event|collect(ion)?|survey|measurement)(date|datetime)|(예찰|관측|조사|채집|측정)(일자?|일시)",
         "date(and)?time|timestamp|일시",
         "date|날짜|일자|연월일|년월일|발생일자?",
         "posted|reported|reportdate|dayreport|등록일자?|(sample|observation|obs)?time|tm|(관측)?(시간|시각)",
@@ -117,4 +117,5 @@ def matches(header: str, pattern: str | re.Pattern[str]) -> bool:
 
 def is_units_row(cells: list[str]) -> bool:
     filled = [text for cell in cells if (text := plain(cell).strip("()[]"))]
-    return any(map(UNIT.fullmatch, filled)) and not any(re.match(r"[-+]?\.?\d(?!e-3)", text) for text in filled)
+    named = any(UNIT.fullmatch(text) or text in ("min", "sec") for text in filled)
+    return named and not any(re.match(r"[-+]?\.?\d(?!e-3)", text) for text in filled)

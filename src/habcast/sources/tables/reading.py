@@ -11,7 +11,8 @@ from habcast.config.tables import Layout
 from habcast.errors import HabcastError
 from habcast.sources.tables import headers, ndbc
 from habcast.sources.tables.formats import HEAD, SPACES, Grid, Rows, read_grids
-from habcast.sources.tables.table import Table, few
+from habcast.sources.tables.slips import few
+from habcast.sources.tables.table import Table
 
 TOTAL = r"(?i)((grand |sub)?totals?|sum|mean|average|합 ?계|총 ?계|소 ?계|평 ?균):?"
 MAX_COLUMNS = 2000

@@ -6,28 +6,21 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
 from habcast.config.tables import Layout
 from habcast.errors import HabcastError
-from habcast.sources.tables import dates, headers, numbers
+from habcast.sources.tables import clocks, headers, numbers
 
 BLANKS = {"", "-", "--", "—", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "결측"}
 
-STRAY_SHARE = 0.1  # more unreadable rows than this show a wrong setting, not a slip
 
 COMPANIONS = 2  # a value is followed by at most its unit and its flag
 ANGLE_PART = "|".join(headers.ANGLE_PARTS.values())
 
 Parser = Callable[[str, str], float | None]
-
-
-def few(rows: pd.Series) -> bool:
-    """Whether the marked rows are slips in a table that is otherwise sound."""
-    return not rows.all() and rows.sum() <= max(1, STRAY_SHARE * len(rows))
 
 
 class UnitError(HabcastError):
@@ -158,59 +151,7 @@ class Table:
 
     def times(self, timezone: str, role: str = "date", *, strays: bool = False) -> pd.Series:
         """Local clock times in `timezone`. Plain dates stay on their day. With `strays`, a few rows may have none."""
-        return self._local(*self._stamps(role), timezone, strays)
-
-    def periods(self, timezone: str) -> tuple[pd.Series, pd.Series]:
-        """Each row's first and last time, which differ where a date is an interval. A few rows may have none."""
-        column, stamps = self._stamps("date")
-        intervals = {text: pair for text in stamps.unique() if (pair := dates.ends(text))[0] != text}
-        if not intervals:
-            return (times := self._local(column, stamps, timezone, strays=True)), times
-        first, last = (stamps.map({text: pair[end] for text, pair in intervals.items()}) for end in (0, 1))
-        return (
-            self._local(column, first.fillna(stamps), timezone, strays=True),
-            self._local(column, last.fillna(stamps), timezone, strays=True),
-        )
-
-    def _local(self, column: str, stamps: pd.Series, timezone: str, strays: bool) -> pd.Series:
-        codes, texts = pd.factorize(stamps)
-        options = dates.readings(texts.tolist(), self.layout.date_order)
-        times, *others = options.values()
-        readable = np.array([time is not None for time in times], bool)
-        unreadable = pd.Series(~readable[codes], stamps.index)
-        if unreadable.any() and not (strays and few(unreadable)):
-            order = f" in {next(iter(options))} order" if re.match(r"\d\d?\D", stamps[unreadable].iloc[0]) else ""
-            raise self.error(unreadable, column, f"is not a date{order}. Write it like 2019-08-20 or 2019-08-20 14:00.")
-        if others:
-            differs = pd.Series((np.array(times) != np.array(others[0]))[codes], stamps.index)
-            remedy = f"Write dates like 2019-08-20, or set {self.setting('date_order')} to one of these."
-            raise self.error(differs, column, f"is ambiguous: day and month could be {' or '.join(options)}. {remedy}")
-        known = [time for time in times if time]
-        named = self.layout.timezone
-        clock = ZoneInfo(named) if named else dates.ZONES.get(self._clock_unit(column).upper())
-        if any(time.hour or time.minute for time in known):
-            local = ZoneInfo(timezone)
-            known = [t.replace(tzinfo=t.tzinfo or clock).astimezone(local) if t.tzinfo or clock else t for t in known]
-        naive = [time.replace(tzinfo=None) if time.tzinfo else time for time in known]
-        local_times = np.full(len(times), np.datetime64("NaT", "us"))
-        local_times[readable] = pd.DatetimeIndex(naive, dtype="datetime64[us]")
-        return pd.Series(local_times[codes], stamps.index)
-
-    def _clock_unit(self, column: str) -> str:
-        return self.units[self.found.get("time", column)] or self.units[column]
-
-    def _stamps(self, role: str) -> tuple[str, pd.Series]:
-        """Date and time as one text, wherever they are spread over columns."""
-        parts = ("year", "month", "day")
-        if role == "date" and self.find("date") in (None, self.find("time")) and all(map(self.find, parts)):
-            column, stamps = self.column("day"), self.text("year") + "-" + self.text("month") + "-" + self.text("day")
-        else:
-            role = "day" if role == "date" and not self.find("date") and self.find("day") else role
-            column, stamps = self.column(role), self.text(role)
-        if role == "date" and self.find("time") not in (None, column):
-            clock = self.text("time").str.replace(r"^(\d\d?)(\d\d)$", r"\1:\2", regex=True)
-            stamps = stamps.where(stamps.str.contains(":") | (clock == ""), stamps + " " + clock)
-        return column, stamps
+        return clocks.local_times(self, *clocks.stamps_of(self, role), timezone, strays)
 
     def _distinct(self, role: str) -> tuple[np.ndarray, list[str]]:
         """Each cell's place among the column's distinct texts, so that each text is parsed once."""
