@@ -33,6 +33,7 @@ class Morning:
     skipped: list[str]  # files that are plainly no data
     set_aside: list[str]  # a sentence for each recent row
     run_ages: dict[str, int] = field(default_factory=dict)  # in days, of the inputs that come from forecasts
+    unmatched: list[str] = field(default_factory=list)  # files that no source reads
 
     @property
     def notes(self) -> list[str]:
@@ -41,6 +42,7 @@ class Morning:
         return [
             *(f"Left out {name}: {why}" for name, why in self.left_out.items()),
             *(f"Skipped {name}, which is no data file." for name in self.skipped),
+            *(f"Did not read {name}, which matches no source in params.yaml." for name in self.unmatched[:MOST_ROWS]),
             *(f"Set aside {row}" for row in self.set_aside[-MOST_ROWS:]),
             *more,
         ]
@@ -72,6 +74,7 @@ def _morning(workspace: Workspace, day: pd.Timestamp, observations: Observations
         losses.skipped + missed.skipped,
         _set_aside(day, observations, losses),
         readings.run_ages(day),
+        losses.unmatched,
     )
 
 

@@ -67,6 +67,8 @@ class Outlook:
 
     @classmethod
     def make(cls, morning: Morning, coast: Coast, champions: Mapping[str, Champion | Unusable]) -> "Outlook":
+        for model in (champion.model for champion in champions.values() if isinstance(champion, Champion)):
+            coast = coast.with_water(model.about.box, model.sea)
         return cls.join(morning, coast, [DomainOutlook.make(morning, *pair) for pair in champions.items()])
 
     @classmethod

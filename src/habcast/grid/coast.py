@@ -1,7 +1,7 @@
 """Land and water around a study, from the GSHHG shoreline."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -58,6 +58,13 @@ class Coast:
         rows, columns = (slice(s.start * SAMPLES, s.stop * SAMPLES) for s in self.box.window(box))
         points = self.water[rows, columns].reshape(box.rows, SAMPLES, box.columns, SAMPLES)
         return points.mean(axis=(1, 3), dtype="f4")
+
+    def with_water(self, box: Box, wet: np.ndarray) -> "Coast":
+        """This coast, with a point of water in each of the `wet` cells that the shoreline leaves dry."""
+        cells = np.argwhere(wet & (self.sea_fraction(box) == 0)) + self.box.offset(box.south, box.west)
+        water = self.water.copy()
+        water[*(cells * SAMPLES + SAMPLES // 2).T] = True
+        return replace(self, water=water)
 
     def outlines(self) -> list[np.ndarray]:
         """Closed shore rings as (lon, lat) rows. Fill them by the even-odd rule."""

@@ -11,8 +11,8 @@ from habcast.config.tables import Layout, StationsSource
 from habcast.errors import HabcastError
 from habcast.inspection.counted import add_sightings, add_toxins
 from habcast.inspection.report import LISTED, NOTHING, Report, Setting
-from habcast.observations.completeness import usual_interval
-from habcast.seasons import day_numbers
+from habcast.observations.readings import usual_interval
+from habcast.seasons import DAY
 from habcast.sources.counts import per_litre
 from habcast.sources.parameters import spread_parameters
 from habcast.sources.sites import read_sites
@@ -140,9 +140,13 @@ def _stations(table: Table, setting: Setting, report: Report, block: dict[str, A
     report.add_extent(times, located.lat, located.lon)
     if len(readings):
         series = readings.groupby(["station", "variable"], observed=True).time
-        days = int(series.apply(lambda times: usual_interval(day_numbers(times.dt.normalize()))).median())
+        days = int(series.apply(lambda times: usual_interval(_steps(times))).median())
         report.facts["interval"] = f"{days} days" if days > 1 else {}
     if unplaced:
         readings = readings.assign(lat=0.0, lon=0.0)  # so that the other checks can be seen
     if parts or not report.refused:
         report.add_checks("stations", readings, setting)
+
+
+def _steps(times: pd.Series) -> pd.Series:
+    return times.dt.normalize().drop_duplicates().sort_values().diff() / DAY

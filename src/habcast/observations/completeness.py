@@ -13,10 +13,6 @@ from habcast.observations.readings import Readings
 from habcast.observations.view import Observations
 from habcast.seasons import day_numbers
 
-LONGEST_INTERVAL = 31  # days; anything sparser is a series with gaps
-FEWEST_INTERVALS = 3  # fewer show no habit
-MOST_DAYS = 0.75
-
 
 def training_days(observations: Observations, params: Params) -> pd.DatetimeIndex:
     """The days of the seasons with placed records in the region, as far as the reports reach.
@@ -37,42 +33,25 @@ def training_days(observations: Observations, params: Params) -> pd.DatetimeInde
 
 
 def completeness(days: pd.DatetimeIndex, readings: Readings, params: Params) -> pd.DataFrame:
-    """A row per input: `days`, `days_given`, `missing_share`, `longest_gap` and `interval_days`.
-
-    A value speaks for the usual interval of its station or grid, so a weekly series without gaps is complete.
-    `interval_days` is the shortest such interval that serves three quarters of the days given.
-    """
-    rows, wanted = [], day_numbers(days)
+    """A row per input: `days`, `days_given`, `missing_share` and `longest_gap`."""
+    rows = []
     for name in params.inputs:
-        finest = np.full(len(days), np.inf)
-        for series in _series(readings, name, params):
-            interval = usual_interval(series)
-            finest = np.fmin(finest, np.where(np.isin(wanted, series[:, None] + np.arange(interval)), interval, np.inf))
-        given = np.isfinite(finest)
-        usual = int(np.quantile(finest[given], MOST_DAYS, method="lower")) if given.any() else 1
+        given = np.isin(day_numbers(days), np.concatenate(list(_days_given(readings, name, params))))
         missing = days[~given].to_series()
         gaps = missing.groupby((missing.diff().dt.days != 1).cumsum())
         gap = gaps.get_group(gaps.size().idxmax()) if len(missing) else None
         longest = "" if gap is None else f"{gap.min():%Y-%m-%d} to {gap.max():%Y-%m-%d}"
-        rows.append((name, len(days), int(given.sum()), len(missing) / len(days), longest, usual))
-    columns = ["variable", "days", "days_given", "missing_share", "longest_gap", "interval_days"]
-    return pd.DataFrame(rows, columns=columns)
+        rows.append((name, len(days), int(given.sum()), len(missing) / len(days), longest))
+    return pd.DataFrame(rows, columns=["variable", "days", "days_given", "missing_share", "longest_gap"])
 
 
-def usual_interval(days: np.ndarray) -> int:
-    """The median number of days from one value of a series to the next."""
-    steps = np.diff(np.unique(days))
-    median = int(np.median(steps)) if len(steps) >= FEWEST_INTERVALS else 1
-    return median if median <= LONGEST_INTERVAL else 1
-
-
-def _series(readings: Readings, name: str, params: Params) -> Iterator[np.ndarray]:
-    """The day numbers on which each station within reach, and each grid, gives an input."""
-    region, stations = params.grid.region, readings.stations[readings.stations.variable == name]
+def _days_given(readings: Readings, name: str, params: Params) -> Iterator[np.ndarray]:
+    """The day numbers on which the stations within reach, and each grid, give an input."""
+    region, stations = params.grid.region, readings.by_day[readings.by_day.variable == name]
     lon = region.unwrap(stations.lon)
     nearest = np.clip(stations.lat, region.south, region.north), np.clip(lon, region.west, region.east)
     near = stations[distance_km(stations.lat, lon, *nearest) <= params.grid.station_reach_km]
-    yield from (day_numbers(dates) for _, dates in near.groupby("station").date)
+    yield day_numbers(near.date)
     for grid in readings.fields:
         if name in grid:
             yield day_numbers(grid.indexes["time"][grid[name].notnull().any(("lat", "lon")).values])

@@ -12,7 +12,7 @@ from habcast.observations.readings import Readings
 from habcast.observations.view import Observations
 from habcast.seasons import DAY
 from habcast.sources.ingest import Period, ingest_source
-from habcast.sources.listing import list_source
+from habcast.sources.listing import list_source, unmatched_files
 from habcast.workspace import Workspace
 
 LOOKBACK = 30 * DAY  # to see a sensor that stuck before the first day, as training would
@@ -23,13 +23,14 @@ class Losses:
     """What could not be used."""
 
     skipped: list[str] = field(default_factory=list)  # files that are plainly no data
+    unmatched: list[str] = field(default_factory=list)  # files that no source reads
     unreadable: dict[str, str] = field(default_factory=dict)  # why, by file or by source
     strays: list[pd.DataFrame] = field(default_factory=list)  # rows that were set aside
 
 
 def gather_records(workspace: Workspace) -> tuple[Observations, Losses]:
     """All bloom records. However many are bad, the sound ones stay, since they may be warnings."""
-    losses = Losses()
+    losses = Losses(unmatched=list(map(workspace.label, unmatched_files(workspace))))
     with tempfile.TemporaryDirectory() as scratch:
         checker = Checker(workspace, Path(scratch), Path(scratch) / ".checked")
         for name in workspace.params.feeds:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
+from habcast.evidence.records import CONCLUSIVE, Placement, among
+from habcast.evidence.rules import Rules
 from habcast.grid.cubes import make_cube
 from habcast.grid.gaps import carry_forward
 from habcast.grid.lattice import Box
@@ -22,6 +24,7 @@ def grid_seasons(
     """A cube of the seasons and the days around them. Only the seasons' own days are observed."""
     params, calendar, fill_days = workspace.params, workspace.params.study.calendar, workspace.params.grid.fill_days
     years, parts = sorted(seasons.positioned + seasons.named), []
+    sea_fraction = workspace.coast.with_water(box, _sampled_cells(observations, params.rules, box)).sea_fraction(box)
     for season in map(calendar.season, years):
         days = days_from(season.first - BEFORE, season.last + AFTER)
         with_earlier = days_from(days[0] - fill_days * DAY, days[-1])
@@ -32,10 +35,19 @@ def grid_seasons(
         year = calendar.year_of(days)
         found = truth(params, observations, box, days, np.isin(year, seasons.named))
         found.observed[~np.isin(year, years)] = False
-        parts.append(make_cube(box, days, values, found, workspace.coast.sea_fraction(box)))
+        parts.append(make_cube(box, days, values, found, sea_fraction))
     cube = xr.concat(parts, "time", data_vars="minimal").drop_duplicates("time") if parts[1:] else parts[0]
     return cube.assign_attrs(
         **params.study.provenance,
         title=f"{params.study.title or params.study.name}, {title}",
         inferred_seasons=" ".join(map(str, seasons.named)),
     )
+
+
+def _sampled_cells(observations: Observations, rules: Rules, box: Box) -> np.ndarray:
+    """A station is on water, even in a lagoon that the shoreline misses. A report of a bloom proves no such thing."""
+    records, cells = observations.evidence, np.zeros(box.shape, bool)
+    row, column, inside = box.locate(records.lat, records.lon)
+    samples = inside & (records.placement == Placement.GIVEN) & among(records.finding, CONCLUSIVE) & rules.sampled
+    cells[row[samples], column[samples]] = True
+    return cells

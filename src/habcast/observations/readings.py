@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,10 @@ import xarray as xr
 from habcast.config.study import Grid
 from habcast.grid.lattice import Box
 from habcast.grid.regrid import from_fields, from_stations
+from habcast.seasons import DAY
 
+LONGEST_INTERVAL = 31  # days; anything sparser is a series with gaps
+FEWEST_INTERVALS = 3  # fewer show no habit
 STATION_DAYS = {
     "date": "datetime64[us]",
     "station": "str",
@@ -24,15 +28,24 @@ STATION_DAYS = {
 @dataclass(frozen=True)
 class Readings:
     grid: Grid
-    stations: pd.DataFrame  # STATION_DAYS
+    stations: pd.DataFrame  # STATION_DAYS, in order of date
     # Each has our variables on (time, lat, lon) of one source grid, NaN where masked or where a day is too partial.
     # They may be opened lazily. Where several cover a day, the earlier in the list wins.
     fields: Sequence[xr.Dataset]
 
+    @cached_property
+    def by_day(self) -> pd.DataFrame:
+        """`stations`, with each value standing for its station's usual interval, or until the next one."""
+        series = [self.stations.station, self.stations.variable]
+        steps = -self.stations.date.groupby(series).diff(-1) / DAY
+        usual = steps.groupby(series).transform(usual_interval)
+        held = self.stations.loc[self.stations.index.repeat(np.fmin(steps, usual).astype(int))]
+        return held.assign(date=held.date + held.groupby(level=0).cumcount() * DAY).reset_index(drop=True)
+
     def values(self, name: str, box: Box, days: pd.DatetimeIndex) -> np.ndarray:
         """Stations fill what the fields leave open."""
         values = from_fields(self.fields, name, box, days, self.grid.sea_reach_km)
-        stations = self.stations[self.stations.date.between(days[0], days[-1])]
+        stations = self.by_day[self.by_day.date.between(days[0], days[-1])]
         stations = stations[stations.variable == name]
         if len(stations):
             values = np.where(np.isnan(values), from_stations(stations, box, days, self.grid.station_reach_km), values)
@@ -49,6 +62,11 @@ class Readings:
     def close(self) -> None:
         for dataset in self.fields:
             dataset.close()
+
+
+def usual_interval(steps: pd.Series) -> int:
+    """How many days a series usually takes from one value to the next."""
+    return int(steps.median()) if steps.count() >= FEWEST_INTERVALS and steps.median() <= LONGEST_INTERVAL else 1
 
 
 def station_days(readings: pd.DataFrame, min_quarters: int) -> tuple[pd.DataFrame, dict[str, int]]:

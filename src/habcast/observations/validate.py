@@ -12,7 +12,9 @@ from habcast.observations.checked import Checker
 from habcast.observations.completeness import completeness, shortfalls, training_days
 from habcast.observations.judge import Judge
 from habcast.observations.screening import Screened
+from habcast.observations.view import Observations
 from habcast.sources.ingest import RECEIPTS, Receipt
+from habcast.sources.listing import unmatched_files
 from habcast.sources.tables.writing import write_csv
 from habcast.workspace import Workspace
 
@@ -60,6 +62,7 @@ def validate(workspace: Workspace, ingested: Path, target: Path, report_folder: 
 
         shutil.rmtree(report_folder / "data_docs", ignore_errors=True)
         judge.write_docs(report_folder / "data_docs")
+        strays += [_repeats(observations), _unmatched(workspace)]
         write_csv(report_folder / "set_aside.csv", pd.concat(strays).drop(columns="remedy").astype({"row": "Int64"}))
         totals = {"readings": int(tally.readings.sum()), "set_aside": int(tally.set_aside.sum())}
         write_json(report_folder / "summary.json", totals | summary)
@@ -71,6 +74,18 @@ def validate(workspace: Workspace, ingested: Path, target: Path, report_folder: 
 def _files_left_out(source: str, receipt: Receipt) -> pd.DataFrame:
     problems = dict.fromkeys(receipt["skipped"], "is no data file, and was skipped") | receipt["unreadable"]
     return pd.DataFrame({"source": source, "file": list(problems), "problem": list(problems.values())})
+
+
+def _unmatched(workspace: Workspace) -> pd.DataFrame:
+    files = list(map(workspace.label, unmatched_files(workspace)))
+    return pd.DataFrame({"file": files, "problem": "matches no source"})
+
+
+def _repeats(observations: Observations) -> pd.DataFrame:
+    records = observations.records.to_frame()
+    records = records[~records.from_text & records.lat.notna()]
+    again = records[records.duplicated(["date", "lat", "lon", "finding", "value"])]
+    return again[["file", "row", "value"]].assign(time=again.date, problem="repeats another record, and counts once")
 
 
 def _tolerant(screened: Screened, max_bad_share: float) -> list[suites.Expectation]:

@@ -13,6 +13,7 @@ from habcast.targets import LEADS
 
 FORCING_DAYS = 14  # days of forcing that a forecast can see, the issue day included
 MARGIN = 2  # cells that the convolutions see on each side
+DAYS_PER_YEAR = 365.2425
 RADII = (0.3, 1, 3, 8)
 FLOWS = (("eastward_wind", "northward_wind"), ("eastward_sea_water_velocity", "northward_sea_water_velocity"))
 
@@ -25,6 +26,7 @@ class Design:
     threshold: float | None  # cells per litre for sampled records; None for presence-only ones
     inputs: tuple[str, ...]
     ahead: tuple[str, ...]  # inputs whose values on the valid days are used too
+    calendar: bool = False  # whether the time of year is a feature
 
     def forcing_offsets(self, name: str) -> np.ndarray:
         """The days of an input that a forecast takes, counted from the issue day."""
@@ -63,6 +65,7 @@ def features(
         *(("surveys", value) for value in _surveys(history, design)),
         ("habitat", sea_fraction[inner]),
         ("habitat", surround[inner]),
+        *(("calendar", value) for value in _calendar(issue_days) if design.calendar),
         *(("forcing", value) for value in _forcing(design, forcing, seen["recent", 3], len(issue_days))),
     ]
     shape = len(issue_days), *box.shape
@@ -121,6 +124,12 @@ def _surveys(history: History, design: Design) -> Iterator[np.ndarray]:
     for state in states:
         for half_life in (0.3, 2, 7):
             yield history.fade(state, half_life)
+
+
+def _calendar(issue_days: np.ndarray) -> Iterator[np.ndarray]:
+    """The time of year, as its first two harmonics."""
+    angle = 2 * np.pi * issue_days[:, None, None] / DAYS_PER_YEAR
+    yield from (wave(harmonic * angle) for harmonic in (1, 2) for wave in (np.sin, np.cos))
 
 
 def _forcing(design: Design, forcing: Mapping[str, np.ndarray], bloom: np.ndarray, days: int) -> Iterator[np.ndarray]:

@@ -56,7 +56,11 @@ sources:
     kind: stations
     files: asos*
     positions: {159: [35.1047, 129.0320], 162: [34.8454, 128.4356], 192: [35.1638, 128.0400]}
-    units: {surface_downwelling_shortwave_flux_in_air: MJ/m2/day, precipitation_flux: mm/day}
+    units:
+      air_temperature: degC
+      relative_humidity: percent
+      surface_downwelling_shortwave_flux_in_air: MJ/m2/day
+      precipitation_flux: mm/day
     blank_is_zero: [precipitation_flux]
 
 fetch:  # The address has not been tried against the live server. See docs/fetch.md.

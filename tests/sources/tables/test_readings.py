@@ -111,16 +111,17 @@ def test_noaa_buoy_files(text):
 
 
 @pytest.mark.parametrize(
-    ("days", "given", "interval"),
-    [([1, 8, 15, 22, 29], 31, 7), ([1, 8, 15, 22], 28, 7), ([*range(1, 11), 31], 11, 1), ([1, 16], 2, 1)],
+    ("days", "given"),
+    [([1, 8, 15, 22, 29], 31), ([1, 8, 15, 22], 28), ([*range(1, 11), 31], 11), ([1, 16], 2)],
     ids=["weekly", "a missed week", "daily with a gap", "too few to tell"],
 )
-def test_an_input_is_judged_by_its_own_interval(tmp_path, days, given, interval):
+def test_an_input_is_judged_by_its_own_interval(tmp_path, days, given):
     params = small_workspace(tmp_path).params
     text = "date,sst\n" + "\n".join(f"2019-08-{day:02},20" for day in days)
     daily, _ = station_days(stations(text), min_quarters=3)
-    row = completeness(DAYS, Readings(params.grid, daily, []), params).iloc[0]
-    assert (row.days_given, row.interval_days) == (given, interval)
+    readings = Readings(params.grid, daily, [])
+    assert completeness(DAYS, readings, params).days_given[0] == given
+    assert (readings.values(SST, params.grid.region, DAYS) == 20).any(axis=(1, 2)).sum() == given
 
 
 def test_a_weekly_sample_stands_for_its_day_whatever_its_hour():

@@ -45,10 +45,10 @@ class Trained:
         arguments |= {"ensemble": self.ensemble, "local": self.correction}
         return self.executor.submit(call, f"forecast.fits.{job}", arguments)
 
-    def model(self, workspace: Workspace, about: About) -> ForecastModel:
+    def model(self, workspace: Workspace, about: About, cube: xr.Dataset) -> ForecastModel:
         pooled, coast = Ensemble.load(self.ensemble), workspace.coast
         arrays = {
-            "sea_fraction": coast.sea_fraction(about.box),
+            "sea_fraction": cube.sea_fraction.values,
             "habitat": pooled.habitat[about.design.region.window(about.box)],
             "surroundings": coast.sea_fraction(about.box.grown(MARGIN)),
             **pooled.scaler._asdict(),
@@ -90,11 +90,14 @@ def train_domain(workspace: Workspace, executor: Executor, domain: str) -> Searc
 
     def held_out(fold: Trained, year: int) -> xr.Dataset:
         baselines, season = load_arrays(fold.ensemble.with_name("baselines.npz")), about.calendar.season(year)
-        return hindcast(fold.model(workspace, about), fold.run, baselines, observations, cube, season)
+        return hindcast(fold.model(workspace, about, cube), fold.run, baselines, observations, cube, season)
 
     with atomic(workspace.model(domain)) as folder, ThreadPoolExecutor(2) as threads:
         (folder / "bundle").mkdir(parents=True)
-        exported, final = trained[-1].submit("finish", folder=folder / "bundle"), trained[-1].model(workspace, about)
+        exported, final = (
+            trained[-1].submit("finish", folder=folder / "bundle"),
+            trained[-1].model(workspace, about, cube),
+        )
         seasons = {
             year: threads.submit(held_out, fold, year)
             for outer, fold in zip(outers, trained, strict=True)

@@ -18,6 +18,7 @@ from habcast.recipes.search import Search
 FILTERS, WEIGHT_DECAY = 8, 3e-3
 MIN_BLOOMS = 100  # bloom cell-days below which a domain keeps the pooled model as it is
 MIN_GAIN = 0.02  # the share of validation loss that a correction must save to be worth its risk
+POOLED_ONLY = ("calendar", "forcing", "surveys", "places")  # groups that a domain has too few blooms to relearn
 
 
 class LocalSearch:
@@ -47,7 +48,7 @@ class LocalSearch:
             window=self.window,
             hidden=self.outer.hidden(block),
             block=block,
-            setting=Setting(layers, FILTERS, epochs, WEIGHT_DECAY, without=("forcing", "surveys", "places")),
+            setting=Setting(layers, FILTERS, epochs, WEIGHT_DECAY, without=POOLED_ONLY),
             seed=self.seed,
         )
 

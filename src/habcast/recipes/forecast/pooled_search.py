@@ -20,7 +20,8 @@ from habcast.targets import LEADS
 
 # These groups are alike all along the coast, so a few blooms' days are all the evidence for them, and chance alone
 # moves the loss by a percent or so. Each must save more than that to be kept.
-COAST_WIDE, COAST_WIDE_COST = frozenset({"surveys", "forcing"}), 0.03
+COAST_WIDE, COAST_WIDE_COST = frozenset({"calendar", "surveys", "forcing"}), 0.03
+INFERRED_SHARES = (1, 0.25)  # of forecast.inferred_weight
 
 
 def ensemble_path(folder: Path, outer: Outer, block: Years = ()) -> Path:
@@ -42,17 +43,22 @@ class PooledSearch:
         self.jobs, self.rows, self.data, self.settings, self.seed = jobs, rows, TrainingData(rows), settings, seed
         self.optional = [
             "hotspots",
+            "calendar",
             "surveys",
             *["forcing"] * bool(settings.inputs),
             *["places"] * bool(self.data.named),
         ]
         self.space: dict[str, list[Any]] = {
             **{name: getattr(settings, name) for name in ("layers", "filters", "epochs", "weight_decay")},
+            "inferred_weight": [
+                settings.inferred_weight * share for share in INFERRED_SHARES[: 1 + bool(self.data.named)]
+            ],
             **{f"use_{group}": [False, True] for group in self.optional},
         }
         # The search opens with the first value of each setting and all seasons, then switches each group in turn.
         self.plain = {name: name == "use_places" or values[0] for name, values in self.space.items()}
         self.openings = [self.plain, *(self.plain | {f"use_{g}": not self.plain[f"use_{g}"]} for g in self.optional)]
+        self.openings += [self.plain | {"inferred_weight": weight} for weight in self.space["inferred_weight"][1:]]
 
     def options(self) -> dict[str, Any]:
         start = len(self.openings)
@@ -64,7 +70,7 @@ class PooledSearch:
     def setting(self, params: dict[str, Any], *without: str) -> Setting:
         unused = {"places", *self.optional, *without} - {group for group in self.optional if params[f"use_{group}"]}
         sizes = {name: params[name] for name in ("layers", "filters", "epochs", "weight_decay")}
-        return Setting(**sizes, without=tuple(sorted(unused)), inferred_weight=self.settings.inferred_weight)
+        return Setting(**sizes, without=tuple(sorted(unused)), inferred_weight=params["inferred_weight"])
 
     def fit(self, setting: Setting, hidden: Years, seed: int = 0) -> Future[Path]:
         arguments = {"rows": self.rows, "key": self.jobs.key, "hidden": hidden, "setting": setting}

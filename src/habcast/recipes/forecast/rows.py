@@ -52,7 +52,9 @@ class Rows:
 
 def design_of(params: Params) -> Design:
     threshold = params.labels.level if params.rules.sampled else None
-    return Design(params.grid.region, threshold, tuple(params.forecast.inputs), tuple(params.forecast.ahead))
+    return Design(
+        params.grid.region, threshold, tuple(params.forecast.inputs), tuple(params.forecast.ahead), calendar=True
+    )
 
 
 def issue_days(season: Season) -> pd.DatetimeIndex:

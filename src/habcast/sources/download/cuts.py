@@ -1,6 +1,5 @@
 """Regional cuts of GFS files, as ordinary GRIB2."""
 
-import threading
 from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
@@ -9,14 +8,13 @@ import numpy as np
 
 from habcast.grid.lattice import Box
 from habcast.sources.download.failures import Refused
-from habcast.sources.download.jobs import Area
+from habcast.sources.download.jobs import DECODING, Area
 from habcast.sources.fields import grib
 from habcast.sources.fields.blocks import NAMES
 
 BITS = 24  # finer than GFS packs any of these fields
 MAY_BE_FLAT = ("PRATE", "DSWRF", "USWRF")  # on a dry day, and at night
 NCEP, FORECAST, INSTANT_TEMPLATE, AVERAGE_TEMPLATE, MEAN = 7, 1, 0, 8, 0  # entries of GRIB2's code tables
-_eccodes = threading.Lock()  # not every build is safe for threads
 
 
 def cut_fields(path: Path, variables: Collection[str], area: Area, cycle: datetime, end: datetime) -> dict[str, bytes]:
@@ -28,7 +26,7 @@ def cut_fields(path: Path, variables: Collection[str], area: Area, cycle: dateti
         if (message.issued, message.end) == (cycle, end)
     }
     cuts: dict[str, bytes] = {}
-    with _eccodes:
+    with DECODING:
         for block in grib.read(path, variables, box, None):
             for row, values in zip(block.rows, block.values, strict=True):
                 message = originals.get((NAMES[row["name"]], row["start"].item()))
@@ -64,7 +62,7 @@ def encode_field(
         **({"typeOfStatisticalProcessing": MEAN} if field.averaged else {}),
         "stepRange": f"{hours[0]}-{hours[1]}" if field.averaged else str(hours[1]),
     }
-    with _eccodes:
+    with DECODING:
         handle = eccodes.codes_grib_new_from_samples("regular_ll_sfc_grib2")
         try:
             for key, value in keys.items():

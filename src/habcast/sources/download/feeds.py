@@ -19,7 +19,7 @@ from habcast.sources.download import records
 from habcast.sources.download.arcgis import download_layer
 from habcast.sources.download.client import Client
 from habcast.sources.download.failures import Absent, Empty, Outage, Refused, unreadable
-from habcast.sources.download.jobs import HELD, Area, Cost, Job
+from habcast.sources.download.jobs import DECODING, HELD, Area, Cost, Job
 from habcast.sources.download.periods import DAY, Period, days_between
 from habcast.sources.fields import read_fields, summarise
 
@@ -88,7 +88,8 @@ class FeedFile(Job):
 
     def _readings(self, path: Path) -> set[tuple[str, pd.Timestamp]]:
         try:
-            grids = read_fields(path, variables=self.params.inputs, region=self.params.grid.region)
+            with DECODING:
+                grids = read_fields(path, variables=self.params.inputs, region=self.params.grid.region)
         except HabcastError as error:
             raise unreadable(error, path) from None
         tables = map(summarise, grids)

@@ -19,7 +19,7 @@ from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.sources.download.client import Client
 from habcast.sources.download.failures import Absent, Outage, unreadable
-from habcast.sources.download.jobs import Area, Cost, Job
+from habcast.sources.download.jobs import DECODING, Area, Cost, Job
 from habcast.sources.download.periods import DAY, HOUR, Needs, Period, windows
 from habcast.sources.fields import read_fields, summarise
 
@@ -79,7 +79,8 @@ class OceanDay(Job):
 
         def attempt() -> str:
             client.download(endpoint, url, target, limit=MAX_BYTES)
-            return self._check(target)
+            with DECODING:
+                return self._check(target)
 
         return client.retried(attempt)
 

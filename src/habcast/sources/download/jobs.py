@@ -20,6 +20,8 @@ from habcast.sources.download.client import Client
 # Archives lag, and bulletins are registered late. Until then, what a service lacks may still come.
 SETTLING = timedelta(days=14)
 JOURNAL = ".fetched.jsonl"
+# ecCodes and HDF5 are not safe for threads, and a reader that forks meanwhile would inherit their locks held.
+DECODING = threading.RLock()
 HELD = "held"  # beside the target of a revised job, a copy of the file that it will replace
 
 

@@ -10,7 +10,7 @@ import xarray as xr
 
 from habcast.sources.download.cuts import encode_field, is_usable
 from habcast.sources.download.failures import Outage, Refused
-from habcast.sources.download.jobs import Area
+from habcast.sources.download.jobs import DECODING, Area
 from habcast.sources.download.periods import HOUR
 from habcast.sources.fields.grib import GribField
 
@@ -49,7 +49,7 @@ def read_subset(path: Path, fields: Sequence[GribField], area: Area, cycle: date
         raise Refused("the reply is not NetCDF-3; end the address with accept=netcdf3")
     cuts = {}
     try:
-        with xr.open_dataset(BytesIO(content), engine="scipy", decode_timedelta=False) as served:
+        with DECODING, xr.open_dataset(BytesIO(content), engine="scipy", decode_timedelta=False) as served:
             for field in fields:
                 hours = first_hour(field, lead), lead
                 layer = _layer(served, field, cycle, hours)
