@@ -83,7 +83,7 @@ forecast:
   local: {layers: [1], epochs: [3]}  # each domain's own correction
 
 bulletin:
-  max_report_age_days: 2  # older bloom records make the forecast unknown
+  max_report_age_days: 2  # older bloom records cannot support "low"
   outlook_days: 3  # the headline and the ranking go by the highest chance in so many days
   recent_days: 7
   site_reach_km: 5

@@ -4,9 +4,9 @@ import json
 
 import pandas as pd
 
-from habcast.evidence.coverage import Stretch, running, until
+from habcast.evidence.coverage import Stretch, covers, running, until
 from habcast.observations.gather import gather_records
-from habcast.seasons import DAY, today
+from habcast.seasons import DAY, Calendar, day_numbers, today
 from tests.sources.small import small_workspace, write
 
 
@@ -19,14 +19,19 @@ def spans(stretches):
 
 
 def test_a_year_without_records_is_a_hole_and_a_winter_is_not():
-    stretches = running(dates("2017-03-20", "2018-08-01", "2018-09-01", "2020-11-20", "2020-12-01"))
+    stretches = running(dates("2017-03-20", "2018-08-01", "2018-09-01", "2020-11-20", "2020-12-01"), Calendar((1, 2)))
     assert spans(stretches) == [
         ("2017-01-19", "2018-08-01"),
         ("2018-09-01", "2018-09-01"),  # a last date does not vouch for the silence before it
         ("2020-09-21", "2020-11-20"),
         ("2020-12-01", "2020-12-01"),
     ]
-    assert running(dates()) == []
+    assert running(dates(), Calendar((1, 2))) == []
+
+
+def test_a_southern_season_without_records_is_a_hole():
+    stretches = running(dates("2019-02-01", "2019-03-01", "2020-11-20", "2020-12-01"), Calendar((11, 12, 1, 2, 3)))
+    assert covers(stretches, day_numbers(dates("2019-01-15", "2020-01-15"))).tolist() == [True, False]
 
 
 def test_a_reply_covers_today_only_once_it_holds_todays_bulletin(tmp_path):

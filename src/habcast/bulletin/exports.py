@@ -16,7 +16,7 @@ from habcast.daily.sites import NOT_COVERED, OK, Site
 from habcast.files import fingerprint
 from habcast.grid.cubes import cell_centres
 from habcast.observations.truth import reported
-from habcast.serving.forecast import Status
+from habcast.serving.forecast import NO_DOUBT, Status
 from habcast.serving.inputs import input_days, reports_of
 from habcast.targets import LEADS
 
@@ -79,6 +79,7 @@ def maps(outlook: Outlook, record: dict[str, Any]) -> xr.Dataset:
             "warning": _flags(("lead", *cell), outlook.warning, "at or above the model's threshold", "no yes"),
             "in_season": _flags(("lead",), outlook.in_season, "the model was trained on this month", "no yes"),
             "status": _flags(cell, status, "whether the cell has a forecast", "land not_covered unknown ok"),
+            "doubted": _flags(cell, outlook.doubt != NO_DOUBT, "the records are too weak for low", "no yes"),
             "domain": _flags(cell, outlook.owner, "domain that answers", " ".join(["none", *params.domains]), NOBODY),
             "reported": (
                 ("report_time", *cell),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from habcast.config.params import Params
@@ -66,6 +67,7 @@ def _morning(workspace: Workspace, day: pd.Timestamp, observations: Observations
         lost = {"date": day, "placement": Placement.UNPLACED, "finding": Finding.UNREADABLE}
         files = Records.of(pd.DataFrame({"file": list(losses.unreadable), **lost}))
         known = replace(known, records=known.records + files)
+    known = replace(known, records=known.records + _perhaps_today(workspace.params, day, observations))
     return Morning(
         workspace.params,
         day,
@@ -76,6 +78,15 @@ def _morning(workspace: Workspace, day: pd.Timestamp, observations: Observations
         readings.run_ages(day),
         losses.unmatched,
     )
+
+
+def _perhaps_today(params: Params, day: pd.Timestamp, observations: Observations) -> Records:
+    """This season's possible blooms that lack a date, and that no later row of their file bounds."""
+    records, calendar = observations.records, params.study.calendar
+    undated = records[(records.finding == Finding.UNDATED) & (records.date < day.to_datetime64())]
+    last = np.array([records.date[records.file == file].max() for file in undated.file], records.date.dtype)
+    open_ended = undated[(undated.date == last) & (calendar.year_of(undated.date) == calendar.year_of([day])[0])]
+    return open_ended.assign(date=np.full_like(open_ended.date, day.to_datetime64()))
 
 
 def _set_aside(day: pd.Timestamp, observations: Observations, losses: Losses) -> list[str]:

@@ -73,14 +73,14 @@ class Outlook:
 
     @classmethod
     def join(cls, morning: Morning, coast: Coast, domains: Sequence[DomainOutlook]) -> "Outlook":
-        """Where domains overlap, the first listed answers."""
+        """Where domains overlap, the first listed that has a forecast answers."""
         region = morning.params.grid.region
         corners = np.array([region.offset(part.box.south, part.box.west) for part in domains])
         first, last = corners.min(axis=0), (corners + np.array([part.box.shape for part in domains])).max(axis=0)
         box = region.part(*first.tolist(), *(last - first).tolist())
         owner, doubt = np.full(box.shape, NOBODY, "i2"), np.full(box.shape, NO_DOUBT, "i1")
         probability, warning = np.full((len(LEADS), *box.shape), np.nan), np.zeros((len(LEADS), *box.shape), bool)
-        for number, part in reversed(list(enumerate(domains))):
+        for number, part in sorted(enumerate(domains), key=lambda pair: (pair[1].status != Status.UNKNOWN, -pair[0])):
             window, made = box.window(part.box), part.forecast
             owner[window], doubt[window] = number, made.doubt[0] if made else NO_DOUBT
             probability[:, *window], warning[:, *window] = (

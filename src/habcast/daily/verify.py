@@ -78,8 +78,10 @@ def _score(
         valid, known_then = pd.DatetimeIndex(maps.valid_time.values), maps.reported.values
         outcomes = reported(workspace.params, observations, issue.box, valid)
         persisted = persistence(np.nan_to_num(known_then), ~np.isnan(known_then))[-1]
+        # Of the forecasts made in doubt only the high ones are known, and they alone would flatter any score.
+        doubted = maps.doubted.values > 0 if "doubted" in maps else False
         for n, lead in enumerate(maps.lead.values.tolist()):
-            probability = maps.probability.values[n]
+            probability = np.where(doubted, np.nan, maps.probability.values[n])
             if not (known := ~np.isnan(outcomes[n] + probability)).any():
                 continue
             forecasts = (probability, maps.warning.values[n] > 0), (persisted, persisted >= PERSISTS_FROM)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from habcast.evidence.records import CONCLUSIVE, PLACED, Finding, Records, among
+from habcast.evidence.records import CONCLUSIVE, NOT_FOUND, PLACED, Records, among
 from habcast.evidence.rules import Rules
-from habcast.seasons import DAY, day_numbers
+from habcast.seasons import DAY, Calendar, day_numbers
 
 QUIET_START = 60 * DAY  # how long a feed is taken to have been running before its first record
 
@@ -25,19 +25,21 @@ def signs_of_life(records: Records, rules: Rules) -> np.ndarray:
     if rules.sampled:
         return records.date[among(records.placement, PLACED) & among(records.finding, CONCLUSIVE)]
     # A survey that found nothing at a position speaks for that position only.
-    local = (records.finding == Finding.CLEAR) & ~np.isnan(records.lat) & ~records.from_text
+    local = among(records.finding, NOT_FOUND) & ~np.isnan(records.lat) & ~records.from_text
     return records.date[~local & (records.problem == "")]
 
 
-def running(dates: np.ndarray) -> list[Stretch]:
+def running(dates: np.ndarray, calendar: Calendar) -> list[Stretch]:
     """What a feed covers, from its signs of life.
 
-    Silence within a year, or between consecutive years, is quiet water, and a year without records is a hole. The
-    last date before a hole or the end may be mistyped, so it does not vouch for the silence before it.
+    Silence within a year, or between consecutive years, is quiet water, and a year without records is a hole,
+    whether it is counted from January or from the season's start. The last date before a hole or the end may be
+    mistyped, so it does not vouch for the silence before it.
     """
     days = pd.DatetimeIndex(np.unique(dates))
     stretches = []
-    for run in np.split(np.arange(len(days)), np.flatnonzero(np.diff(days.year) > 1) + 1):
+    holes = (np.diff([days.year, calendar.year_of(days)]) > 1).any(axis=0)
+    for run in np.split(np.arange(len(days)), np.flatnonzero(holes) + 1):
         if len(run) > 1:
             stretches.append(Stretch(days[run[0]] - QUIET_START, days[run[-2]]))
         stretches += [Stretch(day, day) for day in days[run[-1:]]]

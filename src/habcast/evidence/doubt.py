@@ -13,12 +13,11 @@ import numpy as np
 
 from habcast.evidence.coverage import Stretch, covers
 from habcast.evidence.records import CONCLUSIVE, NOT_FOUND, PLACED, Finding, Placement, Records, among
-from habcast.evidence.rules import Rules
+from habcast.evidence.rules import STRONG_VALUE, Rules
 from habcast.grid.lattice import Box, distance_km
 from habcast.seasons import day_numbers
 from habcast.targets import LEADS
 
-STRONG_VALUE = 100_000  # cells/L, the level of a Korean advisory. A bloom so dense does not end unremarked.
 LONG_DOUBT_DAYS = 30  # after a strong bloom that nobody followed up, or a possible bloom without a date
 BLOOM_REACH_KM = 30  # how far from itself a bloom can raise a warning
 SAMPLE_REACH_KM = 15  # how far a sample vouches for the water

@@ -6,11 +6,17 @@ import numpy as np
 import pandas as pd
 
 from habcast.evidence.records import Finding
+from habcast.evidence.rules import STRONG_VALUE
 from habcast.evidence.taxa import Taxon, identify
 
 
 def taxa(names: pd.Series, species: str) -> pd.Series:
     return names.map({name: identify(name, species) for name in names.unique()})
+
+
+def believed_none(value: Any, level: float) -> Any:
+    """Whether "no bloom" on a row is believed. A count at the level, or else a strong one, outweighs the word."""
+    return ~(value >= (level or STRONG_VALUE))
 
 
 def findings(taxon: Any, value: Any, *, stated: Any, positioned: Any, level: float) -> np.ndarray:

@@ -16,7 +16,7 @@ def mark_superseded(records: pd.DataFrame, rules: Rules) -> pd.DataFrame:
     text, located = shared.from_text, shared.placement != Placement.UNPLACED
 
     by_positions = text & version.isin(version[~text & located])
-    by_names = ~text & ~located & version.isin(version[text & located])
+    by_names = ~text & ~located & version.isin(version[text & located & ~by_positions])
     # A text without a count may be a bloom, unless the feed that maps blooms lists that survey and maps none.
     unmapped = text & shared.value.isna() & report.isin(report[shared.finding == Finding.UNCOUNTED])
     superseded = by_positions | by_names | unmapped

@@ -9,6 +9,7 @@ from habcast.evidence.records import CONCLUSIVE, DOUBTFUL, AnyRecords, Placement
 from habcast.grid.lattice import Box
 from habcast.seasons import day_numbers
 
+STRONG_VALUE = 100_000  # cells/L, the level of a Korean advisory. A bloom so dense does not end unremarked.
 RECENT_DAYS = 7  # a bloom that was lost longer ago would no longer raise a warning
 MISSED_VISITS = 2  # a place is unknown once it has gone without a sample for this many usual intervals
 WEEKLY_RECENT_DAYS = MISSED_VISITS * 7

@@ -27,9 +27,23 @@ def make_hindcast(
     return table.assign(probability=(dims, probability.astype("f4")), warning=(dims, warning.astype("i1")))
 
 
+def with_doubt(hindcast: xr.Dataset, doubted: Mapping[str, np.ndarray]) -> xr.Dataset:
+    """Note where the records of some forecasts were in doubt."""
+    never = np.zeros(hindcast.probability.shape[1:], bool)
+    marks = np.stack([doubted.get(name, never) for name in hindcast.forecast.values])
+    return hindcast.assign(doubted=(hindcast.probability.dims, marks.astype("i1")))
+
+
+def scorable(hindcast: xr.Dataset) -> xr.Dataset:
+    """Without the forecasts made in doubt. Only the high ones of those are known, and would flatter any score."""
+    if "doubted" not in hindcast:
+        return hindcast
+    return hindcast.assign(probability=hindcast.probability.where(hindcast.doubted == 0)).drop_vars("doubted")
+
+
 def cases_of(hindcast: xr.Dataset, name: str, lead: int, counted: np.ndarray | bool = True) -> Cases:
-    """One forecast's cases in a domain: the observed cell-days that the model did not leave unknown."""
-    theirs, ours = (hindcast.sel(forecast=which, lead=lead) for which in (name, MODEL))
+    """One forecast's cases in a domain: the observed cell-days that the model forecast without doubt."""
+    theirs, ours = (scorable(hindcast.sel(forecast=which, lead=lead)) for which in (name, MODEL))
     known = (hindcast.observed.values > 0) & ~np.isnan(ours.probability.values) & counted
     return Cases.of(
         theirs.probability.values, hindcast.bloom.values > 0, weight=known, warning=theirs.warning.values > 0
@@ -65,7 +79,7 @@ class Hindcasts:
             columns = {"date": days[day], "bloom": bloom[known], "onset": _onsets(bloom, days)[known]}
             facts.append(pd.DataFrame({"domain": domain, "season": seasons[day], **columns}))
             warned = data.warning.values > 0
-            probability.append(data.probability.values[:, :, known])
+            probability.append(scorable(data).probability.values[:, :, known])
             warning.append(warned[:, :, known])
             maps.append(pd.DataFrame({"domain": domain, "season": seasons}))
             fractions.append(np.stack([fraction_sums(forecast, bloom, known) for forecast in warned]))
@@ -100,7 +114,7 @@ class Hindcasts:
         return self.names.index(name), self.leads.index(lead)
 
     def scored(self, lead: int) -> np.ndarray:
-        """The cell-days that the model did not leave unknown. Every forecast is scored on these."""
+        """The cell-days that the model forecast without doubt. Every forecast is scored on these."""
         return ~np.isnan(self.probability[self.at(MODEL, lead)])
 
     def cases(self, name: str, lead: int) -> Cases:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,6 @@ from habcast.grid.lattice import Box
 from habcast.seasons import day_of
 from habcast.targets import Target
 from habcast.variables import VARIABLES
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 DIGITS = 7  # what single precision holds. Every interface gives the same ones.
 DOUBTS = list(Doubt)
@@ -86,6 +83,7 @@ class Forecast:
     targets: tuple[Target, ...]
     probability: np.ndarray  # (issue day, target, row, column); NaN on land and where unknown
     thresholds: np.ndarray  # (issue day, target): the probabilities from which the model warns
+    warning: np.ndarray  # as `probability`: whether the output reaches them, in doubt or not
     doubt: np.ndarray  # (issue day, row, column): the gravest of DOUBTS that holds, or NO_DOUBT
     flags: list[list[Flag]]  # per issue day
 
@@ -111,12 +109,9 @@ class Forecast:
             for number in np.flatnonzero(cells.any(axis=(1, 2))):
                 flags[number].insert(0, Flag(kind, None if since[number] == NEVER else day_of(since[number])))
         probability = np.round(output.astype("f8"), DIGITS)
+        warning = (probability >= thresholds[..., None, None]) & sea
         probability[~sea | ((doubt != NO_DOUBT)[:, None] & (probability < low_below))] = np.nan
-        return cls(box, sea, issue_days, targets, probability, thresholds, doubt, flags)
-
-    @property
-    def warning(self) -> np.ndarray:
-        return self.probability >= self.thresholds[..., None, None]
+        return cls(box, sea, issue_days, targets, probability, thresholds, warning, doubt, flags)
 
     @property
     def status(self) -> list[Status]:
@@ -129,17 +124,3 @@ class Forecast:
             return Status.DOUBTED if doubts.difference(STANDING) else Status.OK
 
         return list(map(judge, self.probability, self.flags))
-
-    def to_xarray(self) -> "xr.Dataset":
-        import xarray as xr
-
-        dims = "issue_date", "lead", "lat", "lon"
-        return xr.Dataset(
-            {"probability": (dims, self.probability), "warning": (dims, self.warning)},
-            {
-                "issue_date": self.issue_days,
-                "lead": [target.last_lead for target in self.targets],
-                "lat": self.box.lats,
-                "lon": self.box.lons,
-            },
-        )

@@ -139,12 +139,17 @@ class ForecastModel(Model):
         )
         later = observations.records.date[observations.records.date > days[0].to_datetime64()]
         flags = forecast.flags[0] + ([Flag(Notice.SET_ASIDE, pd.Timestamp(later.min()))] if len(later) else [])
+        # A reply has no bands to withhold out of season, so it withholds the low chances themselves.
+        in_season = about.calendar.in_season([days[0] + lead * DAY for lead in LEADS])[:, None, None]
+        probability = np.where(
+            in_season | (forecast.probability[0] >= rules.low_below), forecast.probability[0], np.nan
+        )
         return {
             "issue_date": f"{days[0]:%Y-%m-%d}",
             "lead_days": list(LEADS),
             "valid_date": [f"{days[0] + lead * DAY:%Y-%m-%d}" for lead in LEADS],
             "status": str(forecast.status[0]),
-            "probability": request.to_lists(np.where(self.sea, forecast.probability[0], 0)),
+            "probability": request.to_lists(np.where(self.sea, probability, 0)),
             "warning_threshold": forecast.thresholds[0].tolist(),
             "flags": [flag.as_json() for flag in flags],
         }

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 
 from habcast.errors import HabcastError
 from habcast.evidence.coverage import covers, exactly, signs_of_life
-from habcast.evidence.findings import findings
+from habcast.evidence.findings import believed_none, findings
 from habcast.evidence.placement import place
 from habcast.evidence.records import (
     CONCLUSIVE,
@@ -71,13 +71,14 @@ def read(given: Any, rules: Rules, shore: Shore | None) -> Observations:
 
     names, name = np.unique(column("species", str, rules.species), return_inverse=True)
     taxon = np.array([identify(text, rules.species) for text in names.tolist()], str)[name]
-    # Where the study has a level, a count decides whether there was a bloom.
-    says_none = ~column("bloom", bool, True) & (taxon != Taxon.OTHER) & (np.isnan(value) | (not rules.level))
+    says_none = ~column("bloom", bool, True) & (taxon != Taxon.OTHER) & believed_none(value, rules.level)
     value[says_none | ((stated_finding == Finding.PRESENT) & (value == 0))] = np.nan
     found = findings(
         np.where(says_none, Taxon.NONE, taxon), value, stated=True, positioned=positioned, level=rules.level
     )
     found = np.where(among(stated_finding, ("", *DERIVED)), found, stated_finding)
+    lost_position = ~positioned & ~(np.isnan(lat) & np.isnan(lon)) & among(found, NOT_FOUND)
+    found = np.where(lost_position, Finding.UNCOUNTED, found)
     placement = np.select(
         [stated_placement == Placement.ELSEWHERE, ~positioned, named & rules.region.locate(lat, lon)[2]],
         [Placement.ELSEWHERE, Placement.UNPLACED, Placement.NAMED],
@@ -92,6 +93,7 @@ def read(given: Any, rules: Rules, shore: Shore | None) -> Observations:
         "value": np.select([found == Finding.CLEAR, found == Finding.OTHER_TAXON], [0, np.nan], value),
         "credence": weight,
         "from_text": named,
+        "problem": np.where(lost_position, "has no usable position", ""),
     }
     records = place(Records.of(columns), rules, shore)
     return Observations(records, exactly(signs_of_life(records, rules)))

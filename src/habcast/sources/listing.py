@@ -7,13 +7,12 @@ from typing import NamedTuple
 from habcast.config.places import Gazetteers
 from habcast.config.tables import Files
 from habcast.errors import HabcastError
+from habcast.sources.tables import read_table
 from habcast.workspace import Workspace
 
 DOCUMENT_NAMES = re.compile(r"(?i)_?(read[ _-]?me|licen[cs]e|changelog|thumbs\.db|desktop\.ini).*")
 DOCUMENT_SUFFIXES = re.compile(r"(?i)\.(md|rst|pdf|docx?|odt|rtf|hwpx?|pptx?|png|jpe?g|gif|svg|py|r|sh|ipynb|lnk|url)")
-# Every table has a line with a few separators, or with a few numbers in a row.
-TABLE_LINE = re.compile(rb"[,;\t|].*[,;\t|]|\d[ ,;\t|]+[-+]?[\d.]+ +[-+]?\d")
-PROSE = re.compile(rb"[,;] [^\W\d]|[,;] [\x80-\xff]")
+NUMBERS = re.compile(rb"(?m)^\W*\d.*[,;\t|].*\d|\d[ ,;\t|]+[-+]?[\d.]+[ ,;\t|]+[-+]?\d")  # as in a table's row
 HEAD_BYTES = 20_000
 NO_SOURCE_NEEDED = ("sites.csv", "farms.csv", "counties.geojson", "SIMULATED.txt")
 
@@ -73,5 +72,8 @@ def _is_document(path: Path) -> bool:
     # An empty file or an error page is a download that failed, and should have held records.
     if not head or head.startswith(b"<"):
         return False
-    lines = [line for line in head.splitlines() if TABLE_LINE.search(line)]
-    return all(PROSE.search(line) and not line[:1].isdigit() for line in lines)
+    try:
+        table = read_table(path, strays=True)
+    except HabcastError:
+        return not NUMBERS.search(head)
+    return not (table.find("date") or table.find("time") or NUMBERS.search(head))

@@ -20,14 +20,18 @@ IN_A_DEGREE = {"minutes": 60, "seconds": 3600}
 
 
 def read_positions(table: Table, region: Box | None, *, strays: bool = False) -> pd.DataFrame:
-    """The `lat` and `lon` columns, both NaN where either is blank. With `strays`, a few may be unreadable: infinite."""
+    """The `lat` and `lon` columns, both NaN where either is blank. With `strays`, a few may be unreadable: infinite.
+
+    `halved` marks the rows that give only one of the two.
+    """
     positions = pd.DataFrame({role: _angles(table, role, strays) for role in AXES})
     for role, letter in (("lat", "s"), ("lon", "w")):
         if table.unit(role).lower().removeprefix("degrees").strip("°_ ") in (letter, "south", "west"):
             positions[role] = positions[role].mask(np.isfinite, -positions[role].abs())
+    halved = positions.lat.isna() != positions.lon.isna()
     positions.loc[positions.isna().any(axis="columns")] = np.nan
     refuse_misplaced(table.name, positions, region)
-    return positions
+    return positions.assign(halved=halved) if strays else positions
 
 
 def _angles(table: Table, role: str, strays: bool) -> pd.Series:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from habcast.config.study import Labels
-from habcast.evidence.findings import findings, taxa
-from habcast.evidence.records import Finding, Placement, as_records, may_be_bloom
+from habcast.evidence.findings import believed_none, findings, taxa
+from habcast.evidence.records import NOT_FOUND, Finding, Placement, as_records, may_be_bloom
 from habcast.evidence.taxa import Taxon
 from habcast.grid.lattice import Box
 from habcast.sources.counts import FLAGGED, read_counts
@@ -23,6 +23,7 @@ YES = ("1", "yes", "y", "true", "present", "detected", "o", "유", "있음")
 NO = ("0", "no", "n", "false", "absent", "not detected", "notdetected", "x", "무", "없음")
 NOT_MEASURED = r"0(\.0*)?( ?~ ?0(\.0*)?)?"  # as NIFS writes a temperature that nobody took
 LONGEST_INTERVAL = pd.Timedelta(days=31)  # a longer one says too little about any day
+GARBLED, HALVED = "has a position that is not a number", "has only half a position"
 CALLED_OFF = re.compile(
     r"태풍|풍랑|기상 ?악화|미실시|(예찰|조사) ?(중단|불가)|called off|cancel|not surveyed", re.IGNORECASE
 )
@@ -42,13 +43,16 @@ def read_sightings(
     else:
         rows = rows.join(read_positions(table, region, strays=True))
         garbled = np.isinf(rows.lat + rows.lon)
-        rows.loc[garbled, ["lat", "lon", "problem"]] = np.nan, np.nan, "has a position that is not a number"
+        rows.loc[garbled, ["lat", "lon", "problem"]] = np.nan, np.nan, GARBLED
+        rows.loc[rows.pop("halved"), "problem"] = HALVED
         rows = by_sample(table, rows, labels.species)
     if listed:
         rows = _with_points(table, rows, region)
     positioned = rows.lat.notna()
 
     rows["finding"] = findings(rows.taxon, rows.value, stated=rows.stated, positioned=positioned, level=labels.level)
+    # Without its position, a clear sample would pass for a "none" about the whole coast.
+    rows.loc[rows.problem.isin([GARBLED, HALVED]) & rows.finding.isin(NOT_FOUND), "finding"] = Finding.UNCOUNTED
     if listed:
         _heed_the_list(rows, labels)
     if from_text or listed:
@@ -94,7 +98,11 @@ def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     if table.find("bloom"):
         answer = table.text("bloom").str.lower().str.removesuffix(".0")
         ours = rows.taxon != Taxon.OTHER
-        rows.loc[ours & answer.isin(NO), ["taxon", "value"]] = Taxon.NONE, np.nan
+        denied = answer.isin(NO) & believed_none(rows.value, labels.level)
+        rows.loc[ours & denied, ["taxon", "value"]] = (
+            Taxon.NONE,
+            np.nan,
+        )
         rows.loc[ours & ~answer.isin(YES + NO), ["taxon", "problem"]] = Taxon.DOUBTFUL, "says neither yes nor no"
     garbled = np.isinf(rows.value)
     rows.loc[garbled, ["value", "problem"]] = np.nan, "has a count that is not a number"

@@ -4,14 +4,14 @@ import numpy as np
 import xarray as xr
 
 from habcast.scoring.cases import Cases
-from habcast.scoring.hindcasts import MODEL, cases_of
+from habcast.scoring.hindcasts import MODEL, cases_of, scorable
 
 TOLERANCE = 1e-6  # rounding, not skill
 
 
 def verdict(new: xr.Dataset, champion: xr.Dataset) -> tuple[bool, str]:
     """No worse in Brier score and average precision, on the observed cell-days and leads that both forecast."""
-    ours, theirs = xr.align(*(data.sel(forecast=[MODEL]) for data in (new, champion)), join="inner")
+    ours, theirs = xr.align(*(scorable(data.sel(forecast=[MODEL])) for data in (new, champion)), join="inner")
     known = ours.observed.values > 0
     if not theirs.probability.size or not known.any():
         return False, "It shares no hindcast day, lead and cell with the champion, so the two cannot be compared."
@@ -27,5 +27,7 @@ def verdict(new: xr.Dataset, champion: xr.Dataset) -> tuple[bool, str]:
         if not np.isnan(mine):
             passed &= bool(sign * (mine - other) >= -TOLERANCE)
             findings.append(f"{name} {mine:.5f} against {other:.5f}")
+    if not findings:
+        return False, "On some lead it and the champion share no known forecast, so the two cannot be compared."
     outcome = "No worse" if passed else "Worse"
     return passed, f"{outcome} than the champion on {known.any(axis=(1, 2)).sum()} shared days: {'; '.join(findings)}."

@@ -13,7 +13,7 @@ from habcast.recipes.forecast.rows import issue_days
 from habcast.recipes.jobs import Arrays
 from habcast.scoring import hindcasts
 from habcast.seasons import DAY, Season
-from habcast.serving.forecast import Forecast
+from habcast.serving.forecast import NO_DOUBT, Forecast
 from habcast.serving.forecast_model import ForecastModel
 from habcast.targets import LEADS
 
@@ -54,4 +54,5 @@ def hindcast(
         hindcasts.PERSISTENCE: (persisted, persisted > 0),
         hindcasts.LOGISTIC: calls(regression.finish(undoubted, logistic(baselines, undoubted.inputs["cells"]))),
     }
-    return hindcasts.make_hindcast(cube.sel(time=days), LEADS, forecasts)
+    doubted = {name: by_valid_day(forecast.doubt[:, None] != NO_DOUBT) for name, forecast in ours.items()}
+    return hindcasts.with_doubt(hindcasts.make_hindcast(cube.sel(time=days), LEADS, forecasts), doubted)

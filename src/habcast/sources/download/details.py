@@ -9,7 +9,7 @@ from typing import Any
 
 from habcast.errors import HabcastError
 from habcast.files import write_text
-from habcast.sources.places.nifs import parse_reply
+from habcast.sources.places.nifs import as_list, parse_reply
 
 Bulletin = dict[str, Any]
 Row = dict[str, Any]
@@ -17,7 +17,7 @@ Row = dict[str, Any]
 # A stored bulletin says under STATE whether its detail is in it.
 STATE, MERGED, LACKING = "detail", "merged", "lacking"
 PROSE = ("txt_progress", "txt_breaking", "txt_afterview", "txt_request", "txt_reference")  # only details have these
-BLANK_ROW = {"nam_biology": "", "txt_seas": "", "min_density": "", "max_density": ""}  # the reader's sign of doubt
+DOUBT_ROW = {"nam_biology": "unidentified", "txt_seas": "", "min_density": "", "max_density": ""}
 ALERT = re.compile("특보|주의보|경보")  # special notice, advisory, warning
 OVER = re.compile(r"(해제|없음|없습니다)\W*$")  # lifted, none
 CLAUSE_BREAK = re.compile(r"[\r\n]+|<br[^>]*>|</(?:p|div|li)>|[-•○◦]\s")
@@ -25,7 +25,7 @@ TRACE = 1e-9  # a blank density outranks a zero, and yields to any count
 
 
 def bulletins_of(reply: dict[str, Any]) -> list[Bulletin]:
-    return _listed(reply["body"].get("item"))
+    return as_list(reply["body"].get("item"))
 
 
 def held_bulletins(path: Path) -> list[Bulletin]:
@@ -48,9 +48,9 @@ def identity(bulletin: Bulletin) -> tuple[str, str]:
 
 
 def from_detail(detail: Bulletin) -> Bulletin:
-    """A detail's rows and prose, and a row without species or density for each alert that it says is in force."""
-    rows = _listed(detail.get("item2"))
-    alerts = [BLANK_ROW | {"txt_seas": place} for place in alerted_places(str(detail.get("txt_breaking") or ""))]
+    """A detail's rows and prose, and a row that casts doubt for each alert that it says is in force."""
+    rows = as_list(detail.get("item2"))
+    alerts = [DOUBT_ROW | {"txt_seas": place} for place in alerted_places(str(detail.get("txt_breaking") or ""))]
     prose = {key: detail[key] for key in PROSE if detail.get(key)}
     return prose | {"item2": rows + alerts, STATE: MERGED if rows else LACKING}
 
@@ -67,23 +67,23 @@ def alerted_places(prose: str) -> list[str]:
 
 
 def joined(first: Bulletin, *others: Bulletin) -> Bulletin:
-    """One bulletin with every row of its versions. Until a detail is among them, it also has a blank row."""
+    """One bulletin with every row of its versions. Until a detail is among them, it also has a row of doubt."""
     versions = (first, *others)
     rows: dict[tuple[str, ...], Row] = {}
     for version in versions:
-        for row in _listed(version.get("item2")):
-            if row != BLANK_ROW:
+        for row in as_list(version.get("item2")):
+            if row != DOUBT_ROW:
                 key = tuple(re.sub(r"\s", "", str(row.get(name) or "")) for name in ("nam_biology", "txt_seas"))
                 rows[key] = max(rows.get(key, row), row, key=_density)
     merged = any(version.get(STATE) == MERGED for version in versions)
     prose = {key: version[key] for version in others for key in PROSE if key in version}
     if merged:
         return first | prose | {"item2": list(rows.values()), STATE: MERGED}
-    return first | prose | {"item2": [*rows.values(), BLANK_ROW], STATE: LACKING}
+    return first | prose | {"item2": [*rows.values(), DOUBT_ROW], STATE: LACKING}
 
 
 def share_details(folder: Path) -> None:
-    """Issue days overlap, so a detail that one file lacks may be in another. Its blank row must not outlive that."""
+    """Issue days overlap, so a detail that one file lacks may be in another. Its row of doubt must not outlive that."""
     files = {path: held_bulletins(path) for path in sorted(folder.glob("redtideList_*.json"))}
     whole = {identity(one): one for held in files.values() for one in held if one.get(STATE) == MERGED}
     for path, held in files.items():
@@ -98,8 +98,3 @@ def share_details(folder: Path) -> None:
 def _density(row: Row) -> float:
     text = str(row.get("max_density") or row.get("min_density") or "").replace(",", "")
     return max(map(float, re.findall(r"[0-9]+(?:\.[0-9]+)?", text)), default=TRACE)
-
-
-def _listed(value: Any) -> list[Any]:
-    """The API sends a single element bare, and none as nothing or as an empty string."""
-    return value if isinstance(value, list) else [value] if value else []

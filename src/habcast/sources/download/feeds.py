@@ -24,7 +24,7 @@ from habcast.sources.download.periods import DAY, Period, days_between
 from habcast.sources.fields import read_fields, summarise
 
 FREQUENCIES = {"day": "D", "month": "M", "year": "Y"}
-RECENT_DAYS = 30
+REFETCHED_DAYS = 30
 # A server's days may be UTC days, and its `end` may mean the midnight that begins that day.
 ASKED_BEFORE, ASKED_AFTER = DAY, 2 * DAY
 MAX_BYTES = 500_000_000
@@ -117,7 +117,7 @@ def plan(params: Params, period: Period, name: str) -> list[Job]:
     today = period.now.astimezone(period.zone).date()
     days = period.days
     if period.issue:
-        days = days_between(period.issue - max(RECENT_DAYS, feed.settle_days + 1) * DAY, period.issue)
+        days = days_between(period.issue - max(REFETCHED_DAYS, feed.settle_days + 1) * DAY, period.issue)
     spans = pd.PeriodIndex(days if feed.dated else [today], freq=FREQUENCIES[feed.every]).unique()
     jobs: list[Job] = []
     for span in spans:

@@ -24,7 +24,7 @@ from habcast.sources.download.periods import DAY, HOUR, Needs, Period, windows
 from habcast.sources.fields import read_fields, summarise
 
 
-class Served(NamedTuple):
+class OceanField(NamedTuple):
     name: str
     part: str  # the data set of ESPC that holds this alone
     group: str  # the forecast feed also has both currents in one
@@ -32,11 +32,11 @@ class Served(NamedTuple):
 
 SEA_LEVEL = "sea_surface_height_above_geoid"
 SERVED = {
-    SEA_LEVEL: Served("surf_el", "ssh", "ssh"),
-    "eastward_sea_water_velocity": Served("water_u", "u3z", "uv3z"),
-    "northward_sea_water_velocity": Served("water_v", "v3z", "uv3z"),
-    "sea_water_temperature": Served("water_temp", "t3z", "t3z"),
-    "sea_water_salinity": Served("salinity", "s3z", "s3z"),
+    SEA_LEVEL: OceanField("surf_el", "ssh", "ssh"),
+    "eastward_sea_water_velocity": OceanField("water_u", "u3z", "uv3z"),
+    "northward_sea_water_velocity": OceanField("water_v", "v3z", "uv3z"),
+    "sea_water_temperature": OceanField("water_temp", "t3z", "t3z"),
+    "sea_water_salinity": OceanField("salinity", "s3z", "s3z"),
 }
 # Experiments begin at 12Z and end at 09Z, so a day that starts at 12Z never spans two.
 NOON = 12 * HOUR

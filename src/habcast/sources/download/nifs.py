@@ -23,7 +23,7 @@ from habcast.sources.places.nifs import MAX_BYTES, parse_reply
 
 KEY = "NIFS_API_KEY"
 FOLDER = "nifs_api"
-RECENT_DAYS = 30
+REFETCHED_DAYS = 30
 BULLETIN_BYTES = 3000  # for estimates
 
 
@@ -123,7 +123,7 @@ def plan(params: Params, period: Period) -> list[Job]:
     """A file for each month of a season, or one for the weeks up to an issue day."""
     assert params.fetch.nifs
     months = [list(days) for _, days in groupby(period.days, key=lambda day: (day.year, day.month))]
-    spans = [(period.issue - RECENT_DAYS * DAY, period.issue)] if period.issue else [(m[0], m[-1]) for m in months]
+    spans = [(period.issue - REFETCHED_DAYS * DAY, period.issue)] if period.issue else [(m[0], m[-1]) for m in months]
     return [
         Bulletins(
             path=f"{FOLDER}/redtideList_{first:%Y%m%d}_{last:%Y%m%d}.json",

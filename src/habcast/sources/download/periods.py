@@ -7,12 +7,13 @@ from zoneinfo import ZoneInfo
 
 from habcast.config.study import Study
 from habcast.errors import HabcastError
+from habcast.targets import LEADS
 
 DAY = timedelta(days=1)
 HOUR = timedelta(hours=1)
 DAYS_BEFORE_SEASON = 10
 DAYS_BEFORE_ISSUE = 13  # a forecast reads 14 days of forcing
-LEAD_DAYS = 7
+LEAD_DAYS = LEADS[-1]
 FIRST_YEAR = 1980
 
 

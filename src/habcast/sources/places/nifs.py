@@ -34,8 +34,8 @@ def parse_reply(raw: bytes, name: str) -> list[dict[str, str]]:
             )
         return [
             {key: "" if (value := (bulletin | row).get(key)) is None else str(value) for key in FIELDS}
-            for bulletin in _listed(reply["body"].get("item"))
-            for row in _listed(bulletin.get("item2")) or [{}]
+            for bulletin in as_list(reply["body"].get("item"))
+            for row in as_list(bulletin.get("item2")) or [{}]
         ]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise HabcastError(f"{name} is not a whole reply of the NIFS API. Delete it and fetch again.") from error
@@ -50,6 +50,6 @@ def reply_table(raw: bytes, name: str, source: str) -> Table:
     return Table(name, source, layout, "", cells, dict.fromkeys(FIELDS, ""))
 
 
-def _listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     """The API sends a single element bare, and none as nothing or as an empty string."""
     return value if isinstance(value, list) else [value] if value else []
