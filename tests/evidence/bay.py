@@ -23,7 +23,7 @@ FARM, FAR = (34.225, 127.225), (34.225, 127.875)  # 60 km apart
 HEADER = "date,species,lat,lon,count (cells/mL)"
 SAMPLED = {"kind": "sampled", "species": "Karenia brevis", "threshold_cells_per_litre": 100_000}
 PARAMS = {
-    "study": {"name": "bay", "timezone": "Asia/Seoul", "months": [8], "simulated": True},
+    "study": {"name": "bay", "timezone": "Asia/Seoul", "months": [7, 8, 9], "simulated": True},
     "grid": {"south": 34, "north": 35, "west": 127, "east": 128, "cell_lat": 0.05, "cell_lon": 0.05}
     | {"domain_rows": 10, "domain_columns": 20},
     "domains": {"A": {"south": 34, "west": 127}},
@@ -84,7 +84,7 @@ def model(workspace, network=network):
         rules=rules,
         uses=[SST],
         fill_days=params.grid.fill_days,
-        months=[8],
+        months=[7, 8, 9],
         seasons=[2018],
         inferred_seasons=[],
         bounds={SST: (-2, 40)},
@@ -92,7 +92,7 @@ def model(workspace, network=network):
         thresholds=[0.3] * 7,
         settings={},
     )
-    channels = 46 if rules.sampled else 44
+    channels = 50 if rules.sampled else 48
     arrays = {"sea_fraction": coast.sea_fraction(box), "surroundings": coast.sea_fraction(box.grown(features.MARGIN))}
     arrays |= {"habitat": np.zeros((*box.shape, 0)), "mean": np.zeros(channels), "spread": np.full(channels, 10)}
     return ForecastModel(about, arrays | coast.shore.arrays(), network)

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from habcast.observations.gather import gather_records
-from habcast.observations.truth import reported
+from habcast.observations.gridding import grid_seasons
+from habcast.observations.truth import Seasons, reported
 from habcast.seasons import today
 from tests.evidence.bay import DAY, FAR, FARM, HEADER, SAMPLED, SST, Issue, bay, none, row, says, write
 
@@ -277,3 +278,59 @@ def test_a_request_written_by_hand_meets_the_same_rules(workspace, sightings, ex
         reply = model.answer({"issue_date": "2019-08-20T06:00", "sightings": given, SST: np.full((14, 10, 20), 20)})
         assert says(model, reply["probability"]) == expected
         assert [found["kind"] for found in reply["flags"]][:1] == [flag] * bool(flag)
+
+
+def test_a_second_feed_does_not_hide_a_point_that_was_lost(workspace):
+    write(workspace, "texts/a.csv", TEXTS, text(0))
+    write(workspace, "reports/new.csv", LISTS, text(0) + ',"[[{1},{0}],[127.2"'.format(*FAR))
+    assert (Issue(workspace).says(), Issue(workspace).says(FAR)) == ("unknown", "warning")
+
+
+def test_a_table_saved_as_text_is_no_document(workspace):
+    write(workspace, "reports/a.txt", f"site, {HEADER}".replace(",", ", "), f"Cage, {row(0)}".replace(",", ", "))
+    assert Issue(workspace).says() == "warning"
+
+
+@pytest.mark.parametrize("position", [("", FAR[1]), ("34.2x5", FAR[1])])
+def test_a_clear_sample_that_lost_its_position_does_not_clear_the_coast(workspace, position):
+    assert issue(workspace, *none(9), row(5), row(0, at=position, count=0)).says(FAR) == "unknown"
+
+
+def test_another_taxon_speaks_for_its_own_place_only(workspace):
+    found = issue(workspace, row(0, "Chaetoceros", FAR, 10))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low")
+
+
+def test_an_undated_bloom_at_the_end_of_a_file_may_be_todays(workspace):
+    write(workspace, "reports/alive.csv", HEADER, *none(1, 0))
+    found = issue(workspace, *none(45, 44, 43), row(0).replace("08-20", "08-2x"))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low")
+
+
+def test_an_unidentified_alert_outlasts_its_day(workspace):
+    write(workspace, "texts/a.csv", TEXTS, text(3, "unidentified", ""))
+    found = issue(workspace, *none(1, 0))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low")
+
+
+@pytest.mark.parametrize(("count", "expected"), [(3000, "warning"), (1, "low")])
+def test_a_strong_count_outweighs_a_no(workspace, count, expected):
+    write(workspace, "reports/farm.csv", f"{HEADER},bloom", row(0, count=count) + ",no")
+    found = issue(workspace, *none(0))
+    sighting = {"date": "2019-08-20", "lat": FARM[0], "lon": FARM[1], "bloom": False, "cells_per_litre": count * 1000}
+    body = {"issue_date": "2019-08-20", "sightings": [sighting, {"date": "2019-08-20", "bloom": False}]}
+    assert found.says() == says(found.model, found.model.answer(body)["probability"]) == expected
+
+
+def test_a_reply_gives_no_low_out_of_season(workspace):
+    served = Issue(workspace).model
+    reply = served.answer({"issue_date": "2019-09-28", "sightings": [{"date": "2019-09-28", "bloom": False}]})
+    assert np.isnan(np.array(reply["probability"], float)).all(axis=(1, 2)).tolist() == [False] * 2 + [True] * 5
+
+
+def test_a_sampled_lagoon_is_water(tmp_path):
+    workspace, lagoon = bay(tmp_path, labels=SAMPLED, inputs=[], forecast={}), (34.675, 127.225)
+    write(workspace, "reports/a.csv", HEADER, row(0, "Karenia brevis", lagoon))
+    region = workspace.params.grid.region
+    cube = grid_seasons(workspace, gather_records(workspace)[0], Seasons([2019], []), region, [], "")
+    assert np.argwhere(cube.sea_fraction.values != workspace.coast.sea_fraction(region)).tolist() == [[13, 4]]

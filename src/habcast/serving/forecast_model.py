@@ -141,9 +141,8 @@ class ForecastModel(Model):
         flags = forecast.flags[0] + ([Flag(Notice.SET_ASIDE, pd.Timestamp(later.min()))] if len(later) else [])
         # A reply has no bands to withhold out of season, so it withholds the low chances themselves.
         in_season = about.calendar.in_season([days[0] + lead * DAY for lead in LEADS])[:, None, None]
-        probability = np.where(
-            in_season | (forecast.probability[0] >= rules.low_below), forecast.probability[0], np.nan
-        )
+        probability = forecast.probability[0]
+        probability = np.where(in_season | (probability >= rules.low_below), probability, np.nan)
         return {
             "issue_date": f"{days[0]:%Y-%m-%d}",
             "lead_days": list(LEADS),
