@@ -17,7 +17,7 @@ assert set(scores.domain) == {"Total", "A", "B"} and scores.simulated.all()
 assert "SIMULATED" in forecast.summary and chance.max() > 0.05 and len(riskiest) == 3
 assert "SIMULATED" in figure.axes[0].get_title("left") and figure._repr_png_().startswith(b"\\x89PNG")
 assert answer["status"] == "ok" and max(map(max, answer["probability"][0])) > 0.05
-known = model.predict({"issue_date": "2023-09-15", "sightings": study.observations("2023-09-15")})
+known = model.predict({"issue_date": "2023-09-03", "sightings": study.observations("2023-09-03")})
 assert known["status"] == "ok" and known["probability"] != answer["probability"]
 """
 

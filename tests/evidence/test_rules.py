@@ -134,10 +134,10 @@ def test_a_bloom_on_another_coast_casts_no_doubt_nor_does_one_lost_long_ago(work
     ("later", "expected"),
     [
         ([row(0, "Noctiluca", (33.1, 126.2))], "unknown"),
-        ([row(1, "Noctiluca", FAR), row(0, "Noctiluca", FAR)], "unknown"),
+        ([row(1, "Noctiluca", NOWHERE), row(0, "Noctiluca", NOWHERE)], "unknown"),
         ([row(0, "Noctiluca", NOWHERE)], "unknown"),
         (none(0), "low"),
-        ([row(5, count=0), row(1, "Noctiluca", FAR), row(0, "Noctiluca", FAR)], "low"),
+        ([row(5, count=0), row(1, "Noctiluca", NOWHERE), row(0, "Noctiluca", NOWHERE)], "low"),
     ],
 )
 def test_silence_after_a_strong_bloom_is_no_all_clear(workspace, later, expected):
@@ -146,7 +146,10 @@ def test_silence_after_a_strong_bloom_is_no_all_clear(workspace, later, expected
 
 
 def test_a_weak_bloom_may_end_unremarked(workspace):
-    assert issue(workspace, row(14, count=20), row(1, "Noctiluca", FAR), row(0, "Noctiluca", FAR)).says(FAR) == "low"
+    assert (
+        issue(workspace, row(14, count=20), row(1, "Noctiluca", NOWHERE), row(0, "Noctiluca", NOWHERE)).says(FAR)
+        == "low"
+    )
     assert not truth(workspace, 13).any()
 
 
@@ -204,8 +207,13 @@ def test_a_repeated_record_counts_once(workspace):
 
 
 def test_a_bloom_without_a_readable_date_casts_doubt_around_itself(workspace):
-    found = issue(workspace, *none(20), row(0).replace("08-20", "08-32"), row(0, "Noctiluca", FAR))
+    found = issue(workspace, *none(20), row(0).replace("08-20", "08-32"), *none(0))
     assert (found.says(), found.says(FAR)) == ("unknown", "low") and "no readable date" in found.morning.notes[0]
+
+
+def test_an_undated_row_shows_no_feed_to_be_alive(workspace):
+    found = issue(workspace, *none(20), row(0).replace("08-20", "08-32"), row(0, "Noctiluca", FAR))
+    assert "stale records" in found.flags
 
 
 def test_documents_are_skipped_and_a_broken_file_casts_doubt(workspace):
@@ -261,7 +269,7 @@ HERE = {"lat": FARM[0], "lon": FARM[1]}
     [
         ([sighting(bloom=False)], "low", None),
         ([sighting(bloom=False), sighting(**HERE, cells_per_litre=0)], "low", None),
-        ([sighting(**HERE, species="Noctiluca sp.")], "low", None),
+        ([sighting(**HERE, species="Noctiluca sp.")], "low", "stale records"),
         ([sighting(**HERE) | {"date": "2019-08-19T23:30:00Z"}], "warning", None),
         ([sighting(bloom=False), sighting(-365, **HERE)], "low", "set aside"),
         ([], "unknown", "stale records"),
@@ -329,8 +337,8 @@ def test_a_reply_gives_no_low_out_of_season(workspace):
 
 
 def test_a_sampled_lagoon_is_water(tmp_path):
-    workspace, lagoon = bay(tmp_path, labels=SAMPLED, inputs=[], forecast={}), (34.675, 127.225)
+    workspace, lagoon = bay(tmp_path, labels=SAMPLED, inputs=[], forecast={}), (34.625, 127.225)
     write(workspace, "reports/a.csv", HEADER, row(0, "Karenia brevis", lagoon))
     region = workspace.params.grid.region
     cube = grid_seasons(workspace, gather_records(workspace)[0], Seasons([2019], []), region, [], "")
-    assert np.argwhere(cube.sea_fraction.values != workspace.coast.sea_fraction(region)).tolist() == [[13, 4]]
+    assert np.argwhere(cube.sea_fraction.values != workspace.coast.sea_fraction(region)).tolist() == [[12, 4]]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from habcast.evidence.records import CONCLUSIVE, NOT_FOUND, PLACED, Records, among
+from habcast.evidence.records import CONCLUSIVE, DOUBTFUL, NOT_FOUND, PLACED, Records, among
 from habcast.evidence.rules import Rules
 from habcast.seasons import DAY, Calendar, day_numbers
 
@@ -26,7 +26,7 @@ def signs_of_life(records: Records, rules: Rules) -> np.ndarray:
         return records.date[among(records.placement, PLACED) & among(records.finding, CONCLUSIVE)]
     # A survey that found nothing at a position speaks for that position only.
     local = among(records.finding, NOT_FOUND) & ~np.isnan(records.lat) & ~records.from_text
-    return records.date[~local & (records.problem == "")]
+    return records.date[~local & ~among(records.finding, DOUBTFUL) & (records.problem == "")]
 
 
 def running(dates: np.ndarray, calendar: Calendar) -> list[Stretch]:

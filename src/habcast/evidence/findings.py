@@ -15,8 +15,8 @@ def taxa(names: pd.Series, species: str) -> pd.Series:
 
 
 def believed_none(value: Any, level: float) -> Any:
-    """Whether "no bloom" on a row is believed. A count at the level, or else a strong one, outweighs the word."""
-    return ~(value >= (level or STRONG_VALUE))
+    """Whether "no bloom" on a row is believed. With a level any count decides instead, and otherwise a strong one."""
+    return np.isnan(value) if level else ~(value >= STRONG_VALUE)
 
 
 def findings(taxon: Any, value: Any, *, stated: Any, positioned: Any, level: float) -> np.ndarray:

@@ -9,7 +9,7 @@ from tests.sources.download.standin import KEY
 
 NAME = "redtideList_20240711_20240810.json"
 ISSUE = {"issue": "2024-08-10", "now": "2024-08-10T03"}
-LISTED, BLANK = ("Chattonella spp.", "충남 천수만 해역", "10"), ("", "", "")  # on 2 August
+LISTED, DOUBT = ("Chattonella spp.", "충남 천수만 해역", "10"), ("unidentified", "", "")  # on 2 August
 
 
 def detail(*rows, **prose):
@@ -84,7 +84,7 @@ def test_details_add_rows_and_the_higher_density_counts(services, fetch, tmp_pat
 def test_an_alert_in_force_casts_doubt_on_its_places(services, fetch, tmp_path):
     services.fail("cod_news=20240802", detail(LISTED, txt_breaking="- 적조 예비특보 : 전남 득량만"))
     assert not fetch("nifs", **ISSUE)
-    assert rows_on(tmp_path) == [LISTED, ("", "전남 득량만", "")]
+    assert rows_on(tmp_path) == [LISTED, ("unidentified", "전남 득량만", "")]
 
 
 @pytest.mark.parametrize(
@@ -108,8 +108,8 @@ def test_a_bulletin_without_its_detail_is_in_doubt_until_it_comes(services, fetc
     settled = ISSUE | {"now": "2025-01-01T00"}
     services.fail("cod_news=20240802", fault)
     assert "could not be fetched" in fetch("nifs", **settled)
-    assert rows_on(tmp_path) == [LISTED, BLANK]
-    assert BLANK not in rows_on(tmp_path, "20240801")
+    assert rows_on(tmp_path) == [LISTED, DOUBT]
+    assert DOUBT not in rows_on(tmp_path, "20240801")
     assert "s3cret" not in capsys.readouterr().out
     services.faults.clear()
     assert not fetch("nifs", **settled)
@@ -119,7 +119,7 @@ def test_a_bulletin_without_its_detail_is_in_doubt_until_it_comes(services, fetc
 def test_a_detail_without_rows_is_a_gap(services, fetch, tmp_path, capsys):
     services.fail("cod_news=20240802", detail())
     assert not fetch("nifs", **ISSUE)
-    assert rows_on(tmp_path) == [LISTED, BLANK]
+    assert rows_on(tmp_path) == [LISTED, DOUBT]
     assert "1 bulletin(s) have no rows in their detail" in capsys.readouterr().out
 
 
@@ -127,7 +127,7 @@ def test_details_that_are_down_are_left_alone_and_the_list_is_kept(services, fet
     services.fail("redtideDetail", 403)
     assert fetch("nifs", **ISSUE)
     assert len(services.asked("redtideDetail")) == 5
-    assert rows_on(tmp_path) == [LISTED, BLANK]
+    assert rows_on(tmp_path) == [LISTED, DOUBT]
 
 
 def test_a_later_reply_loses_nothing(services, fetch, tmp_path):
@@ -145,4 +145,4 @@ def test_overlapping_files_share_their_details(services, fetch, tmp_path):
     services.fail("cod_news=20240801", 403)
     assert fetch("nifs", issue="2024-08-11", now="2024-08-11T03")
     assert rows_on(tmp_path) == [LISTED]
-    assert BLANK not in rows_on(tmp_path, "20240801", "redtideList_20240712_20240811.json")
+    assert DOUBT not in rows_on(tmp_path, "20240801", "redtideList_20240712_20240811.json")
