@@ -342,3 +342,25 @@ def test_a_sampled_lagoon_is_water(tmp_path):
     region = workspace.params.grid.region
     cube = grid_seasons(workspace, gather_records(workspace)[0], Seasons([2019], []), region, [], "")
     assert np.argwhere(cube.sea_fraction.values != workspace.coast.sea_fraction(region)).tolist() == [[12, 4]]
+
+
+def test_a_bloom_dated_after_today_casts_doubt_today(tmp_path, monkeypatch):
+    for module in ("observations.checked", "serving.sightings"):
+        monkeypatch.setattr(f"habcast.{module}.today", lambda _: DAY)
+    found = issue(bay(tmp_path), *none(1, 0), row(-30))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low")
+    body = {"issue_date": "2019-08-20", "sightings": [sighting(bloom=False), sighting(-30, **HERE)]}
+    assert says(found.model, found.model.answer(body)["probability"]) == "unknown"
+
+
+def test_a_bloom_typed_with_last_years_number_casts_doubt(workspace):
+    found = issue(workspace, *none(2, 1), row(365), *none(0))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low") and "a year before" in found.morning.notes[0]
+    assert issue(workspace, *none(0), row(365), *none(300)).says() == "low"
+
+
+def test_a_bloom_in_a_file_that_no_source_reads_casts_doubt(workspace):
+    write(workspace, "Reports 2019.csv", HEADER, row(1))
+    found = issue(workspace, *none(0))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low") and "matches no source" in found.morning.notes[0]
+    assert issue(workspace, row(1), *none(0)).flags == {"missing input"}

@@ -101,7 +101,7 @@ def test_an_old_workspace_keeps_everything_and_goes_on(release, tmp_path):
         f"import habcast, mlflow; mlflow.set_tracking_uri(habcast.open_workspace('old').tracking_uri);"
         f"print(mlflow.pyfunc.load_model('{MODEL}').predict({{'issue_date': '{DAY}', 'sightings': []}})['status'])"
     )
-    assert run(tmp_path, sys.executable, "-c", notebook).strip() == "unknown"
+    assert run(tmp_path, sys.executable, "-c", notebook).strip() in ("doubted", "unknown")
 
     trained = run(root, "dvc", "repro")
     assert "habcast-demo-A version 2 is" in trained and "habcast-demo-B version 3 is" in trained

@@ -12,6 +12,7 @@ from habcast.seasons import DAY
 from habcast.serving.forecast import Notice, Status
 
 OLD_RUN_DAYS = 3  # an ocean run is up to two days old when all is well
+YEARLESS_DAYS = 60  # an older day is given with its year
 NOT_CLEAR = Text("This does not mean that the water is clear.", "적조가 없다는 뜻이 아닙니다.")
 WARNINGS_STAND = Text(
     "Higher chances still show. Hatched water is unknown, which does not mean clear.",
@@ -72,7 +73,8 @@ def _doubts(outlook: Outlook) -> Iterator[Caution]:
     for kind, wording in DOUBTS.items():
         if flags := [flag for flag in outlook.flags if flag.kind == kind]:
             day = max((flag.day for flag in flags if flag.day), default=None)
-            words = NO_RECORDS if day is None and "{day}" in wording.en else say(wording.en, wording.ko, day=day)
+            when = f"{day:%Y-%m-%d}" if day and outlook.day - day > YEARLESS_DAYS * DAY else day
+            words = NO_RECORDS if day is None and "{day}" in wording.en else say(wording.en, wording.ko, day=when)
             text = NOT_CLEAR if outlook.state == FAILED else WARNINGS_STAND
             yield Caution(words, text, grave=kind != Doubt.UNSAMPLED)
 

@@ -28,9 +28,9 @@ from habcast.workspace import Workspace
 MOST_ROWS = 10  # of the records to blame, that are named
 NEWER = "Add newer files to data/, or run `habcast fetch --date today`."
 REMEDIES: dict[Doubt | Notice, str] = {
-    Doubt.STALE: NEWER,
+    Doubt.STALE: f"{NEWER} A clear survey at a position speaks for that place alone.",
     Doubt.SILENCE: "Add the later reports. If the water was found clear, add a dated row whose species is `none`.",
-    Doubt.UNSAMPLED: "Add newer samples to data/, or remove the domain.",
+    Doubt.UNSAMPLED: "Add newer samples of those waters to data/.",
     Notice.MISSING_INPUT: NEWER,
     Notice.CARRIED_INPUT: NEWER,
 }

@@ -17,7 +17,10 @@ from habcast.observations.screening import describe, screen
 from habcast.sources.tables import UnitError
 from habcast.workspace import TEMPLATE, Workspace
 
-NOTHING = "It holds none of the variables that habcast uses."
+NOTHING = (
+    "It holds none of the variables that habcast uses. If it is a table with other headers, name them under its "
+    "source in params.yaml, as in `columns: {date: Datum, lat: Breite, count: Zellen}`."
+)
 SHOWN = 5  # stray readings
 LISTED = 6  # names, days and results
 

@@ -77,11 +77,13 @@ class Checker:
         possible = rules.may_be_bloom(records.loc[refused.index])
         records.loc[refused.index, "finding"] = possible.map({True: Finding.UNREADABLE, False: Finding.UNCOUNTED})
         records.loc[refused.index, "problem"] = refused
-        records = records[records.problem != FUTURE]
+        # A possible bloom with a date to come was seen on some day that is past, perhaps today.
+        now, future = today(rules.timezone), records.problem == FUTURE
+        records.loc[future & rules.may_be_bloom(records), ["date", "finding"]] = now, Finding.UNDATED
+        records = records[records.date <= now]
         self.records.append(records)
 
         # A reply of an API covers the days that were asked for, reports or not. Today's may be yet to come.
-        now = today(rules.timezone)
         settled = now if (records.date == now).any() else now - DAY
         asked = [Stretch(pd.Timestamp(a), min(pd.Timestamp(b), settled)) for a, b in receipt["asked"]]
         replies = [file for file in records.file.unique() if days_asked(Path(file).name)]

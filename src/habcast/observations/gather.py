@@ -9,6 +9,7 @@ import pandas as pd
 from habcast.errors import HabcastError
 from habcast.observations.checked import Checker
 from habcast.observations.readings import Readings
+from habcast.observations.unmatched import overlooked_blooms
 from habcast.observations.view import Observations
 from habcast.seasons import DAY
 from habcast.sources.ingest import Period, ingest_source
@@ -30,12 +31,16 @@ class Losses:
 
 def gather_records(workspace: Workspace) -> tuple[Observations, Losses]:
     """All bloom records. However many are bad, the sound ones stay, since they may be warnings."""
-    losses = Losses(unmatched=list(map(workspace.label, unmatched_files(workspace))))
+    unmatched = unmatched_files(workspace)
+    losses = Losses(unmatched=list(map(workspace.label, unmatched)))
     with tempfile.TemporaryDirectory() as scratch:
         checker = Checker(workspace, Path(scratch), Path(scratch) / ".checked")
         for name in workspace.params.feeds:
             _add(checker, name, losses)
-        return checker.observations(), losses
+        known = checker.observations()
+    if unmatched:
+        known = replace(known, records=known.records + overlooked_blooms(workspace, unmatched, known.records))
+    return known, losses
 
 
 def gather_readings(

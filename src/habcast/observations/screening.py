@@ -98,7 +98,7 @@ def describe(stray: pd.Series) -> str:
     place = stray.file if pd.isna(stray.row) else f"{stray.file}, row {stray.row}"
     variable = VARIABLES.get(stray.variable)
     value = "" if pd.isna(stray.value) else f" {stray.value:g} {variable.units if variable else 'cells/L'}"
-    subject = f"{variable.label} ({stray.variable})" if variable else "the record"
+    subject = f"{variable.label} ({stray.variable})" if variable else "the record of" if value else "the record"
     return f"{place}, {f'{stray.time:%Y-%m-%d %H:%M}'.removesuffix(' 00:00')}: {subject}{value} {stray.problem}."
 
 

@@ -64,7 +64,7 @@ class Flag(NamedTuple):
     @property
     def message(self) -> str:
         if self.day is None and self.kind in (Doubt.STALE, Doubt.SILENCE):
-            return "No usable bloom records reach this day."
+            return "No usable bloom records reach this day. A quiet day needs a record that says so."
         label = VARIABLES[self.input].label if self.input else ""
         return MESSAGES[self.kind].format(day=self.day and self.day.date(), label=label)
 

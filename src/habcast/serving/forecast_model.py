@@ -70,6 +70,8 @@ class ForecastModel(Model):
     def _notices(
         self, known: Observations, days: pd.DatetimeIndex, rules: Rules, lag: np.ndarray, series: dict[str, Series]
     ) -> list[list[Flag]]:
+        if rules.max_report_age_days < MAX_LAG:  # then the longest lag stands for reports that are stale or absent
+            lag = np.where(lag < MAX_LAG, lag, 0)
         notices = [[Flag(Notice.LATE, day - late * DAY)] if late else [] for day, late in zip(days, lag, strict=True)]
 
         def add(flag: Flag, holds: np.ndarray) -> None:

@@ -25,7 +25,7 @@ from habcast.evidence.rules import Rules
 from habcast.evidence.taxa import Taxon, identify
 from habcast.grid.coast import Shore
 from habcast.observations.view import Observations
-from habcast.seasons import day_numbers, days_from
+from habcast.seasons import day_numbers, days_from, today
 from habcast.serving.request import local_day, parse
 
 MAX_SIGHTINGS = 200_000
@@ -79,13 +79,17 @@ def read(given: Any, rules: Rules, shore: Shore | None) -> Observations:
     found = np.where(among(stated_finding, ("", *DERIVED)), found, stated_finding)
     lost_position = ~positioned & ~(np.isnan(lat) & np.isnan(lon)) & among(found, NOT_FOUND)
     found = np.where(lost_position, Finding.UNCOUNTED, found)
+    days = _days([sighting["date"] for sighting in sent], rules.timezone)
+    now = today(rules.timezone).to_datetime64().astype(days.dtype)
+    misdated = (days > now) & ~among(found, (*NOT_FOUND, Finding.UNCOUNTED)) & ~(value < rules.level)
+    days, found = np.where(misdated, now, days), np.where(misdated, Finding.UNDATED, found)
     placement = np.select(
         [stated_placement == Placement.ELSEWHERE, ~positioned, named & rules.region.locate(lat, lon)[2]],
         [Placement.ELSEWHERE, Placement.UNPLACED, Placement.NAMED],
         Placement.GIVEN,
     )
     columns = {
-        "date": _days([sighting["date"] for sighting in sent], rules.timezone),
+        "date": days,
         "lat": np.where(positioned, lat, np.nan),
         "lon": np.where(positioned, lon, np.nan),
         "placement": placement,

@@ -80,8 +80,10 @@ def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     first, last = read_periods(table, timezone)
     length = last.dt.normalize() - first.dt.normalize()
     dated = length.between(pd.Timedelta(0), LONGEST_INTERVAL)
-    dates = first.dt.normalize().where(dated)
     counts, names = read_counts(table, labels), read_names(table, labels.species)
+    slipped = _a_year_behind(first.where(dated)) & (counts is None or counts.value != 0)
+    dated &= ~slipped
+    dates = first.dt.normalize().where(dated)
     if counts is None and labels.level:
         raise table.lacks("count")
     rows = pd.DataFrame({"row": dates.index, "time": first, "undated": ~dated, "problem": ""}, dates.index)
@@ -110,7 +112,16 @@ def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     ragged = rows.index.isin(table.ragged)
     rows.loc[ragged, ["taxon", "value", "problem"]] = Taxon.DOUBTFUL, np.nan, "has more cells than there are headers"
     rows.loc[rows.undated, "problem"] = "has no readable date"
+    rows.loc[slipped, "problem"] = "is dated a year before the rows around it"
     return rows
+
+
+def _a_year_behind(times: pd.Series) -> pd.Series:
+    """In a table that is otherwise in order of date, the rows that were typed with last year's number."""
+    before, after = times.ffill().shift(), times.bfill().shift(-1)
+    fits = (times + pd.DateOffset(years=1) - before).abs() <= LONGEST_INTERVAL
+    slipped = fits & ~((after - before).abs() > LONGEST_INTERVAL)
+    return slipped & times[~slipped].dropna().is_monotonic_increasing
 
 
 def _with_points(table: Table, rows: pd.DataFrame, region: Box | None) -> pd.DataFrame:
