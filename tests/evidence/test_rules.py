@@ -94,9 +94,9 @@ def test_water_is_clear_only_if_a_record_says_so(workspace, species, count, expe
     assert (found.says(), found.says(FAR)) == (expected, "low")
 
 
-def test_a_text_without_a_density_is_a_bloom_unless_the_mapped_report_marks_none(workspace):
+def test_a_text_without_a_density_casts_doubt_unless_the_mapped_report_marks_none(workspace):
     write(workspace, "texts/a.csv", TEXTS, text(0, density=""))
-    assert Issue(workspace).says() == "warning"
+    assert Issue(workspace).says() == "unknown"
     write(workspace, "reports/new.csv", LISTS, text(0, density="") + ",")
     assert Issue(workspace).says() == "low"
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.ndimage import binary_dilation
 from sklearn.linear_model import LogisticRegression
 
-from habcast.evidence.records import Finding, Placement, Records
+from habcast.evidence.records import Placement, Records
 from habcast.sources.listing import list_source
 from habcast.sources.places.bulletins import gazetteer_files, read_bulletins
 from habcast.sources.places.confidence import FIT, FITTED_YEARS, FLOOR, TERMS, Fit, candidates, confidence
@@ -53,7 +53,6 @@ def evaluate_places(workspace: Workspace, records: Records) -> PlacesResult | No
     region = workspace.params.grid.region
     sea = workspace.coast.sea_fraction(region)
     sources = [read_bulletins(workspace, name, list_source(workspace, name).paths)[0] for name in names]
-    sources = [part.assign(bloom=part.bloom & ~_only_surveyed(part, records)) for part in sources]
     rows = pd.concat(sources, ignore_index=True).astype({"date": "datetime64[us]", "bloom": bool})
     marks = pd.concat([candidates(part, sea).join(part[["date", "bloom"]], on="at") for part in sources])
     marks = marks[marks.bloom.astype(bool)]
@@ -158,13 +157,6 @@ def scores(counts: pd.DataFrame) -> dict[str, Any]:
             _ratio(2 * right * found, right * total.observed + found * total.marked) or nothing_right
         )
     return result
-
-
-def _only_surveyed(rows: pd.DataFrame, records: Records) -> pd.Series:
-    """The texts without a count whose survey the feed with positions lists too, and maps no bloom for."""
-    surveys = records[records.finding == Finding.UNCOUNTED]
-    listed = pd.MultiIndex.from_arrays([surveys.date, surveys.report])
-    return rows.value.isna() & pd.MultiIndex.from_frame(rows[["date", "report"]]).isin(listed)
 
 
 def _observed(workspace: Workspace, records: Records) -> dict[pd.Timestamp, list[int]]:

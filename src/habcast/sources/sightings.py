@@ -50,6 +50,8 @@ def read_sightings(
         rows = _with_points(table, rows, region)
     positioned = rows.lat.notna()
 
+    if from_text and table.find("count"):  # bulletins also name the species for waters that were only surveyed
+        rows["stated"] = False
     rows["finding"] = findings(rows.taxon, rows.value, stated=rows.stated, positioned=positioned, level=labels.level)
     # Without its position, a clear sample would pass for a "none" about the whole coast.
     rows.loc[rows.problem.isin([GARBLED, HALVED]) & rows.finding.isin(NOT_FOUND), "finding"] = Finding.UNCOUNTED
