@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mlflow import MlflowClient
-from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repo import ArtifactRepository
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from habcast.errors import HabcastError
@@ -50,8 +50,11 @@ class Registered:
         location = self.client.get_model_version_download_uri(self.name, version)
         return location if urlsplit(location).scheme else str(self.root / location)
 
+    def _files(self, version: str) -> ArtifactRepository:
+        return get_artifact_repository(self._location(version), tracking_uri=self.client.tracking_uri)
+
     def has_files(self, version: str) -> bool:
-        return bool(get_artifact_repository(self._location(version)).list_artifacts(BUNDLE))
+        return bool(self._files(version).list_artifacts(BUNDLE))
 
     @contextmanager
     def folder(self, version: str) -> Iterator[Path]:
@@ -63,7 +66,7 @@ class Registered:
         if not self.has_files(version):
             raise HabcastError(f"The files of {self.name} version {version} are gone. Run `dvc repro`.")
         with tempfile.TemporaryDirectory() as scratch:
-            yield Path(download_artifacts(f"{location}/{BUNDLE}", dst_path=scratch))
+            yield Path(self._files(version).download_artifacts(BUNDLE, scratch))
 
     def champion(self) -> Model:
         if not (version := self.aliases().get(CHAMPION)):
