@@ -31,6 +31,11 @@ def daily_maps(level: float) -> tuple[Target, ...]:
     return tuple(Target(level, lead, lead) for lead in LEADS)
 
 
+def outputs(level: float, levels: Sequence[float]) -> tuple[Target, ...]:
+    """What the forecast recipe's network gives for a cell: its daily maps, then the chances for a site at its centre."""
+    return daily_maps(level) + windows(levels, Place.SITE)
+
+
 def windows(levels: Sequence[float], place: Place) -> tuple[Target, ...]:
     """A target for each level, lowest first, and within it for each window."""
     return tuple(Target(level, LEADS[0], last, place) for level in levels for last in WINDOWS)

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from habcast.observations.gather import gather_records
-from habcast.observations.truth import reported
+from habcast.observations.gridding import grid_seasons
+from habcast.observations.truth import Seasons, reported
 from habcast.seasons import today
 from tests.evidence.bay import DAY, FAR, FARM, HEADER, SAMPLED, SST, Issue, bay, none, row, says, write
 
@@ -93,9 +94,9 @@ def test_water_is_clear_only_if_a_record_says_so(workspace, species, count, expe
     assert (found.says(), found.says(FAR)) == (expected, "low")
 
 
-def test_a_text_without_a_density_is_a_bloom_unless_the_mapped_report_marks_none(workspace):
+def test_a_text_without_a_density_casts_doubt_unless_the_mapped_report_marks_none(workspace):
     write(workspace, "texts/a.csv", TEXTS, text(0, density=""))
-    assert Issue(workspace).says() == "warning"
+    assert Issue(workspace).says() == "unknown"
     write(workspace, "reports/new.csv", LISTS, text(0, density="") + ",")
     assert Issue(workspace).says() == "low"
 
@@ -133,10 +134,10 @@ def test_a_bloom_on_another_coast_casts_no_doubt_nor_does_one_lost_long_ago(work
     ("later", "expected"),
     [
         ([row(0, "Noctiluca", (33.1, 126.2))], "unknown"),
-        ([row(1, "Noctiluca", FAR), row(0, "Noctiluca", FAR)], "unknown"),
+        ([row(1, "Noctiluca", NOWHERE), row(0, "Noctiluca", NOWHERE)], "unknown"),
         ([row(0, "Noctiluca", NOWHERE)], "unknown"),
         (none(0), "low"),
-        ([row(5, count=0), row(1, "Noctiluca", FAR), row(0, "Noctiluca", FAR)], "low"),
+        ([row(5, count=0), row(1, "Noctiluca", NOWHERE), row(0, "Noctiluca", NOWHERE)], "low"),
     ],
 )
 def test_silence_after_a_strong_bloom_is_no_all_clear(workspace, later, expected):
@@ -145,7 +146,10 @@ def test_silence_after_a_strong_bloom_is_no_all_clear(workspace, later, expected
 
 
 def test_a_weak_bloom_may_end_unremarked(workspace):
-    assert issue(workspace, row(14, count=20), row(1, "Noctiluca", FAR), row(0, "Noctiluca", FAR)).says(FAR) == "low"
+    assert (
+        issue(workspace, row(14, count=20), row(1, "Noctiluca", NOWHERE), row(0, "Noctiluca", NOWHERE)).says(FAR)
+        == "low"
+    )
     assert not truth(workspace, 13).any()
 
 
@@ -203,8 +207,13 @@ def test_a_repeated_record_counts_once(workspace):
 
 
 def test_a_bloom_without_a_readable_date_casts_doubt_around_itself(workspace):
-    found = issue(workspace, *none(20), row(0).replace("08-20", "08-32"), row(0, "Noctiluca", FAR))
+    found = issue(workspace, *none(20), row(0).replace("08-20", "08-32"), *none(0))
     assert (found.says(), found.says(FAR)) == ("unknown", "low") and "no readable date" in found.morning.notes[0]
+
+
+def test_an_undated_row_shows_no_feed_to_be_alive(workspace):
+    found = issue(workspace, *none(20), row(0).replace("08-20", "08-32"), row(0, "Noctiluca", FAR))
+    assert "stale records" in found.flags
 
 
 def test_documents_are_skipped_and_a_broken_file_casts_doubt(workspace):
@@ -260,7 +269,7 @@ HERE = {"lat": FARM[0], "lon": FARM[1]}
     [
         ([sighting(bloom=False)], "low", None),
         ([sighting(bloom=False), sighting(**HERE, cells_per_litre=0)], "low", None),
-        ([sighting(**HERE, species="Noctiluca sp.")], "low", None),
+        ([sighting(**HERE, species="Noctiluca sp.")], "low", "stale records"),
         ([sighting(**HERE) | {"date": "2019-08-19T23:30:00Z"}], "warning", None),
         ([sighting(bloom=False), sighting(-365, **HERE)], "low", "set aside"),
         ([], "unknown", "stale records"),
@@ -277,3 +286,81 @@ def test_a_request_written_by_hand_meets_the_same_rules(workspace, sightings, ex
         reply = model.answer({"issue_date": "2019-08-20T06:00", "sightings": given, SST: np.full((14, 10, 20), 20)})
         assert says(model, reply["probability"]) == expected
         assert [found["kind"] for found in reply["flags"]][:1] == [flag] * bool(flag)
+
+
+def test_a_second_feed_does_not_hide_a_point_that_was_lost(workspace):
+    write(workspace, "texts/a.csv", TEXTS, text(0))
+    write(workspace, "reports/new.csv", LISTS, text(0) + ',"[[{1},{0}],[127.2"'.format(*FAR))
+    assert (Issue(workspace).says(), Issue(workspace).says(FAR)) == ("unknown", "warning")
+
+
+def test_a_table_saved_as_text_is_no_document(workspace):
+    write(workspace, "reports/a.txt", f"site, {HEADER}".replace(",", ", "), f"Cage, {row(0)}".replace(",", ", "))
+    assert Issue(workspace).says() == "warning"
+
+
+@pytest.mark.parametrize("position", [("", FAR[1]), ("34.2x5", FAR[1])])
+def test_a_clear_sample_that_lost_its_position_does_not_clear_the_coast(workspace, position):
+    assert issue(workspace, *none(9), row(5), row(0, at=position, count=0)).says(FAR) == "unknown"
+
+
+def test_another_taxon_speaks_for_its_own_place_only(workspace):
+    found = issue(workspace, row(0, "Chaetoceros", FAR, 10))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low")
+
+
+def test_an_undated_bloom_at_the_end_of_a_file_may_be_todays(workspace):
+    write(workspace, "reports/alive.csv", HEADER, *none(1, 0))
+    found = issue(workspace, *none(45, 44, 43), row(0).replace("08-20", "08-2x"))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low")
+
+
+def test_an_unidentified_alert_outlasts_its_day(workspace):
+    write(workspace, "texts/a.csv", TEXTS, text(3, "unidentified", ""))
+    found = issue(workspace, *none(1, 0))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low")
+
+
+@pytest.mark.parametrize(("count", "expected"), [(3000, "warning"), (1, "low")])
+def test_a_strong_count_outweighs_a_no(workspace, count, expected):
+    write(workspace, "reports/farm.csv", f"{HEADER},bloom", row(0, count=count) + ",no")
+    found = issue(workspace, *none(0))
+    sighting = {"date": "2019-08-20", "lat": FARM[0], "lon": FARM[1], "bloom": False, "cells_per_litre": count * 1000}
+    body = {"issue_date": "2019-08-20", "sightings": [sighting, {"date": "2019-08-20", "bloom": False}]}
+    assert found.says() == says(found.model, found.model.answer(body)["probability"]) == expected
+
+
+def test_a_reply_gives_no_low_out_of_season(workspace):
+    served = Issue(workspace).model
+    reply = served.answer({"issue_date": "2019-09-28", "sightings": [{"date": "2019-09-28", "bloom": False}]})
+    assert np.isnan(np.array(reply["probability"], float)).all(axis=(1, 2)).tolist() == [False] * 2 + [True] * 5
+
+
+def test_a_sampled_lagoon_is_water(tmp_path):
+    workspace, lagoon = bay(tmp_path, labels=SAMPLED, inputs=[], forecast={}), (34.625, 127.225)
+    write(workspace, "reports/a.csv", HEADER, row(0, "Karenia brevis", lagoon))
+    region = workspace.params.grid.region
+    cube = grid_seasons(workspace, gather_records(workspace)[0], Seasons([2019], []), region, [], "")
+    assert np.argwhere(cube.sea_fraction.values != workspace.coast.sea_fraction(region)).tolist() == [[12, 4]]
+
+
+def test_a_bloom_dated_after_today_casts_doubt_today(tmp_path, monkeypatch):
+    for module in ("observations.checked", "serving.sightings"):
+        monkeypatch.setattr(f"habcast.{module}.today", lambda _: DAY)
+    found = issue(bay(tmp_path), *none(1, 0), row(-30))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low")
+    body = {"issue_date": "2019-08-20", "sightings": [sighting(bloom=False), sighting(-30, **HERE)]}
+    assert says(found.model, found.model.answer(body)["probability"]) == "unknown"
+
+
+def test_a_bloom_typed_with_last_years_number_casts_doubt(workspace):
+    found = issue(workspace, *none(2, 1), row(365), *none(0))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low") and "a year before" in found.morning.notes[0]
+    assert issue(workspace, *none(0), row(365), *none(300)).says() == "low"
+
+
+def test_a_bloom_in_a_file_that_no_source_reads_casts_doubt(workspace):
+    write(workspace, "Reports 2019.csv", HEADER, row(1))
+    found = issue(workspace, *none(0))
+    assert (found.says(), found.says(FAR)) == ("unknown", "low") and "matches no source" in found.morning.notes[0]
+    assert issue(workspace, row(1), *none(0)).flags == {"missing input"}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from habcast.config.params import Params
@@ -33,6 +34,7 @@ class Morning:
     skipped: list[str]  # files that are plainly no data
     set_aside: list[str]  # a sentence for each recent row
     run_ages: dict[str, int] = field(default_factory=dict)  # in days, of the inputs that come from forecasts
+    unmatched: list[str] = field(default_factory=list)  # files that no source reads
 
     @property
     def notes(self) -> list[str]:
@@ -41,6 +43,7 @@ class Morning:
         return [
             *(f"Left out {name}: {why}" for name, why in self.left_out.items()),
             *(f"Skipped {name}, which is no data file." for name in self.skipped),
+            *(f"Did not read {name}, which matches no source in params.yaml." for name in self.unmatched[:MOST_ROWS]),
             *(f"Set aside {row}" for row in self.set_aside[-MOST_ROWS:]),
             *more,
         ]
@@ -64,6 +67,7 @@ def _morning(workspace: Workspace, day: pd.Timestamp, observations: Observations
         lost = {"date": day, "placement": Placement.UNPLACED, "finding": Finding.UNREADABLE}
         files = Records.of(pd.DataFrame({"file": list(losses.unreadable), **lost}))
         known = replace(known, records=known.records + files)
+    known = replace(known, records=known.records + _perhaps_today(workspace.params, day, observations))
     return Morning(
         workspace.params,
         day,
@@ -72,7 +76,17 @@ def _morning(workspace: Workspace, day: pd.Timestamp, observations: Observations
         losses.skipped + missed.skipped,
         _set_aside(day, observations, losses),
         readings.run_ages(day),
+        losses.unmatched,
     )
+
+
+def _perhaps_today(params: Params, day: pd.Timestamp, observations: Observations) -> Records:
+    """This season's possible blooms that lack a date, and that no later row of their file bounds."""
+    records, calendar = observations.records, params.study.calendar
+    undated = records[(records.finding == Finding.UNDATED) & (records.date < day.to_datetime64())]
+    last = np.array([records.date[records.file == file].max() for file in undated.file], records.date.dtype)
+    open_ended = undated[(undated.date == last) & (calendar.year_of(undated.date) == calendar.year_of([day])[0])]
+    return open_ended.assign(date=np.full_like(open_ended.date, day.to_datetime64()))
 
 
 def _set_aside(day: pd.Timestamp, observations: Observations, losses: Losses) -> list[str]:

@@ -68,11 +68,13 @@ class Outlook:
 
     @classmethod
     def make(cls, morning: Morning, coast: Coast, champions: Mapping[str, Champion | Unusable]) -> "Outlook":
+        for model in (champion.model for champion in champions.values() if isinstance(champion, Champion)):
+            coast = coast.with_water(model.about.box, model.sea)
         return cls.join(morning, coast, [DomainOutlook.make(morning, *pair) for pair in champions.items()])
 
     @classmethod
     def join(cls, morning: Morning, coast: Coast, domains: Sequence[DomainOutlook]) -> "Outlook":
-        """Where domains overlap, the first listed answers, and the whole coast comes last.
+        """Where domains overlap, the first listed that has a forecast answers, and the whole coast comes last.
 
         Sites are another matter: one model answers for all of them if it can, so that they are ranked alike.
         """
@@ -83,7 +85,7 @@ class Outlook:
         owner, doubt = np.full(box.shape, NOBODY, "i2"), np.full(box.shape, NO_DOUBT, "i1")
         probability, warning = np.full((len(LEADS), *box.shape), np.nan), np.zeros((len(LEADS), *box.shape), bool)
         peak = np.full(box.shape, np.nan)
-        for number, part in reversed(list(enumerate(domains))):
+        for number, part in sorted(enumerate(domains), key=lambda pair: (pair[1].status != Status.UNKNOWN, -pair[0])):
             window, made = box.window(part.box), part.forecast
             owner[window], doubt[window] = number, made.doubt[0] if made else NO_DOUBT
             probability[:, *window], warning[:, *window] = (

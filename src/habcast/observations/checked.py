@@ -77,16 +77,19 @@ class Checker:
         possible = rules.may_be_bloom(records.loc[refused.index])
         records.loc[refused.index, "finding"] = possible.map({True: Finding.UNREADABLE, False: Finding.UNCOUNTED})
         records.loc[refused.index, "problem"] = refused
-        records = records[records.problem != FUTURE]
+        # A possible bloom with a date to come was seen on some day that is past, perhaps today.
+        now, future = today(rules.timezone), records.problem == FUTURE
+        records.loc[future & rules.may_be_bloom(records), ["date", "finding"]] = now, Finding.UNDATED
+        records = records[records.date <= now]
         self.records.append(records)
 
         # A reply of an API covers the days that were asked for, reports or not. Today's may be yet to come.
-        now = today(rules.timezone)
         settled = now if (records.date == now).any() else now - DAY
         asked = [Stretch(pd.Timestamp(a), min(pd.Timestamp(b), settled)) for a, b in receipt["asked"]]
         replies = [file for file in records.file.unique() if days_asked(Path(file).name)]
         alive = signs_of_life(Records.of(records[~records.file.isin(replies)]), rules)
-        stretches = [*(exactly(alive) if rules.sampled else running(alive)), *asked]
+        calendar = self.workspace.params.study.calendar
+        stretches = [*(exactly(alive) if rules.sampled else running(alive, calendar)), *asked]
         self.covered += [Stretch(a, b, screened.source, from_text) for a, b, *_ in stretches if a <= b]
 
     def observations(self) -> Observations:

@@ -1,5 +1,7 @@
 """How many of the days that will be trained on have each input."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from habcast.evidence.records import PLACED, among
 from habcast.grid.lattice import distance_km
 from habcast.observations.readings import Readings
 from habcast.observations.view import Observations
+from habcast.seasons import day_numbers
 
 
 def training_days(observations: Observations, params: Params) -> pd.DatetimeIndex:
@@ -31,22 +34,27 @@ def training_days(observations: Observations, params: Params) -> pd.DatetimeInde
 
 def completeness(days: pd.DatetimeIndex, readings: Readings, params: Params) -> pd.DataFrame:
     """A row per input: `days`, `days_given`, `missing_share` and `longest_gap`."""
-    region, stations = params.grid.region, readings.stations
-    lon = region.unwrap(stations.lon)
-    nearest = np.clip(stations.lat, region.south, region.north), np.clip(lon, region.west, region.east)
-    stations = stations[distance_km(stations.lat, lon, *nearest) <= params.grid.station_reach_km]
     rows = []
     for name in params.inputs:
-        given = days.isin(stations.date[stations.variable == name])
-        for grid in readings.fields:
-            if name in grid:
-                given |= days.isin(grid.time.values[grid[name].notnull().any(("lat", "lon")).values])
+        given = np.isin(day_numbers(days), np.concatenate(list(_days_given(readings, name, params))))
         missing = days[~given].to_series()
         gaps = missing.groupby((missing.diff().dt.days != 1).cumsum())
         gap = gaps.get_group(gaps.size().idxmax()) if len(missing) else None
         longest = "" if gap is None else f"{gap.min():%Y-%m-%d} to {gap.max():%Y-%m-%d}"
         rows.append((name, len(days), int(given.sum()), len(missing) / len(days), longest))
     return pd.DataFrame(rows, columns=["variable", "days", "days_given", "missing_share", "longest_gap"])
+
+
+def _days_given(readings: Readings, name: str, params: Params) -> Iterator[np.ndarray]:
+    """The day numbers on which the stations within reach, and each grid, give an input."""
+    region, stations = params.grid.region, readings.by_day[readings.by_day.variable == name]
+    lon = region.unwrap(stations.lon)
+    nearest = np.clip(stations.lat, region.south, region.north), np.clip(lon, region.west, region.east)
+    near = stations[distance_km(stations.lat, lon, *nearest) <= params.grid.station_reach_km]
+    yield day_numbers(near.date)
+    for grid in readings.fields:
+        if name in grid:
+            yield day_numbers(grid.indexes["time"][grid[name].notnull().any(("lat", "lon")).values])
 
 
 def shortfalls(table: pd.DataFrame, limit: float) -> list[str]:

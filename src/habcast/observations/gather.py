@@ -9,10 +9,11 @@ import pandas as pd
 from habcast.errors import HabcastError
 from habcast.observations.checked import Checker
 from habcast.observations.readings import Readings
+from habcast.observations.unmatched import overlooked_blooms
 from habcast.observations.view import Observations
 from habcast.seasons import DAY
 from habcast.sources.ingest import Period, ingest_source
-from habcast.sources.listing import list_source
+from habcast.sources.listing import list_source, unmatched_files
 from habcast.workspace import Workspace
 
 LOOKBACK = 30 * DAY  # to see a sensor that stuck before the first day, as training would
@@ -23,18 +24,23 @@ class Losses:
     """What could not be used."""
 
     skipped: list[str] = field(default_factory=list)  # files that are plainly no data
+    unmatched: list[str] = field(default_factory=list)  # files that no source reads
     unreadable: dict[str, str] = field(default_factory=dict)  # why, by file or by source
     strays: list[pd.DataFrame] = field(default_factory=list)  # rows that were set aside
 
 
 def gather_records(workspace: Workspace) -> tuple[Observations, Losses]:
     """All bloom records. However many are bad, the sound ones stay, since they may be warnings."""
-    losses = Losses()
+    unmatched = unmatched_files(workspace)
+    losses = Losses(unmatched=list(map(workspace.label, unmatched)))
     with tempfile.TemporaryDirectory() as scratch:
         checker = Checker(workspace, Path(scratch), Path(scratch) / ".checked")
         for name in workspace.params.feeds:
             _add(checker, name, losses)
-        return checker.observations(), losses
+        known = checker.observations()
+    if unmatched:
+        known = replace(known, records=known.records + overlooked_blooms(workspace, unmatched, known.records))
+    return known, losses
 
 
 def gather_readings(

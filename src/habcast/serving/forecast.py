@@ -66,7 +66,7 @@ class Flag(NamedTuple):
     @property
     def message(self) -> str:
         if self.day is None and self.kind in (Doubt.STALE, Doubt.SILENCE):
-            return "No usable bloom records reach this day."
+            return "No usable bloom records reach this day. A quiet day needs a record that says so."
         label = VARIABLES[self.input].label if self.input else ""
         return MESSAGES[self.kind].format(day=self.day and self.day.date(), label=label)
 
@@ -91,6 +91,7 @@ class Forecast:
     targets: tuple[Target, ...]
     probability: np.ndarray  # (issue day, target, row, column); NaN on land and where unknown
     thresholds: np.ndarray  # (issue day, target): the probabilities from which the model warns
+    warning: np.ndarray  # as `probability`: whether the output reaches them, in doubt or not
     doubt: np.ndarray  # (issue day, row, column): the gravest of DOUBTS that holds, or NO_DOUBT
     flags: list[list[Flag]]  # per issue day
     site_targets: tuple[Target, ...]
@@ -131,19 +132,9 @@ class Forecast:
         own = slice(first := list(levels).index(level) * len(WINDOWS), first + len(WINDOWS))
         around[:, own] = np.fmax(around[:, own], least)
         probability = without_low(np.where(sea, output, np.nan), doubt, low_below)
-        return cls(
-            box,
-            sea,
-            issue_days,
-            targets,
-            probability,
-            thresholds,
-            doubt,
-            flags,
-            site_targets,
-            ordered(around),
-            low_below,
-        )
+        warning = (np.round(output.astype("f8"), DIGITS) >= thresholds[..., None, None]) & sea
+        cells = box, sea, issue_days, targets, probability, thresholds, warning, doubt, flags
+        return cls(*cells, site_targets, ordered(around), low_below)
 
     @property
     def peak_target(self) -> int:
@@ -168,10 +159,6 @@ class Forecast:
         doubt = self.doubt[:, row, column]
         probability = without_low(np.where(covered, ordered(chances), np.nan), doubt, self.low_below)
         return PlaceForecast(self.issue_days, self.site_targets, probability, doubt, covered)
-
-    @property
-    def warning(self) -> np.ndarray:
-        return self.probability >= self.thresholds[..., None, None]
 
     @property
     def status(self) -> list[Status]:

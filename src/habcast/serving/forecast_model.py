@@ -70,6 +70,8 @@ class ForecastModel(Model):
     def _notices(
         self, known: Observations, days: pd.DatetimeIndex, rules: Rules, lag: np.ndarray, series: dict[str, Series]
     ) -> list[list[Flag]]:
+        if rules.max_report_age_days < MAX_LAG:  # then the longest lag stands for reports that are stale or absent
+            lag = np.where(lag < MAX_LAG, lag, 0)
         notices = [[Flag(Notice.LATE, day - late * DAY)] if late else [] for day, late in zip(days, lag, strict=True)]
 
         def add(flag: Flag, holds: np.ndarray) -> None:
@@ -139,12 +141,16 @@ class ForecastModel(Model):
         )
         later = observations.records.date[observations.records.date > days[0].to_datetime64()]
         flags = forecast.flags[0] + ([Flag(Notice.SET_ASIDE, pd.Timestamp(later.min()))] if len(later) else [])
+        # A reply has no bands to withhold out of season, so it withholds the low chances themselves.
+        in_season = about.calendar.in_season([days[0] + lead * DAY for lead in LEADS])[:, None, None]
+        probability = forecast.probability[0]
+        probability = np.where(in_season | (probability >= rules.low_below), probability, np.nan)
         return {
             "issue_date": f"{days[0]:%Y-%m-%d}",
             "lead_days": list(LEADS),
             "valid_date": [f"{days[0] + lead * DAY:%Y-%m-%d}" for lead in LEADS],
             "status": str(forecast.status[0]),
-            "probability": request.to_lists(np.where(self.sea, forecast.probability[0], 0)),
+            "probability": request.to_lists(np.where(self.sea, probability, 0)),
             "warning_threshold": forecast.thresholds[0].tolist(),
             "flags": [flag.as_json() for flag in flags],
         }

@@ -19,12 +19,12 @@ from habcast.sources.download import records
 from habcast.sources.download.arcgis import download_layer
 from habcast.sources.download.client import Client
 from habcast.sources.download.failures import Absent, Empty, Outage, Refused, unreadable
-from habcast.sources.download.jobs import HELD, Area, Cost, Job
+from habcast.sources.download.jobs import DECODING, HELD, Area, Cost, Job
 from habcast.sources.download.periods import DAY, Period, days_between
 from habcast.sources.fields import read_fields, summarise
 
 FREQUENCIES = {"day": "D", "month": "M", "year": "Y"}
-RECENT_DAYS = 30
+REFETCHED_DAYS = 30
 # A server's days may be UTC days, and its `end` may mean the midnight that begins that day.
 ASKED_BEFORE, ASKED_AFTER = DAY, 2 * DAY
 MAX_BYTES = 500_000_000
@@ -88,7 +88,8 @@ class FeedFile(Job):
 
     def _readings(self, path: Path) -> set[tuple[str, pd.Timestamp]]:
         try:
-            grids = read_fields(path, variables=self.params.inputs, region=self.params.grid.region)
+            with DECODING:
+                grids = read_fields(path, variables=self.params.inputs, region=self.params.grid.region)
         except HabcastError as error:
             raise unreadable(error, path) from None
         tables = map(summarise, grids)
@@ -116,7 +117,7 @@ def plan(params: Params, period: Period, name: str) -> list[Job]:
     today = period.now.astimezone(period.zone).date()
     days = period.days
     if period.issue:
-        days = days_between(period.issue - max(RECENT_DAYS, feed.settle_days + 1) * DAY, period.issue)
+        days = days_between(period.issue - max(REFETCHED_DAYS, feed.settle_days + 1) * DAY, period.issue)
     spans = pd.PeriodIndex(days if feed.dated else [today], freq=FREQUENCIES[feed.every]).unique()
     jobs: list[Job] = []
     for span in spans:

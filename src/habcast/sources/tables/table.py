@@ -4,27 +4,23 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
 from habcast.config.tables import Layout
 from habcast.errors import HabcastError
-from habcast.sources.tables import dates, headers, numbers
+from habcast.sources.tables import clocks, headers, numbers
 
 BLANKS = {"", "-", "--", "—", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "결측"}
 
-STRAY_SHARE = 0.1  # more unreadable rows than this show a wrong setting, not a slip
+
+COMPANIONS = 2  # a value is followed by at most its unit and its flag
+ANGLE_PART = "|".join(headers.ANGLE_PARTS.values())
 
 Parser = Callable[[str, str], float | None]
-
-
-def few(rows: pd.Series) -> bool:
-    """Whether the marked rows are slips in a table that is otherwise sound."""
-    return not rows.all() and rows.sum() <= max(1, STRAY_SHARE * len(rows))
 
 
 class UnitError(HabcastError):
@@ -44,6 +40,7 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)  # by header
     skipped: Counter[str] = field(default_factory=Counter)  # what was left out, by reason
     found: dict[str, str] = field(default_factory=dict)  # the header of each role that was read
+    consulted: set[str] = field(default_factory=set)  # other headers that were read, such as units and flags
     ragged: list[int] = field(default_factory=list)  # rows whose cells may have slipped to the right
 
     def setting(self, key: str) -> str:
@@ -64,6 +61,8 @@ class Table:
         patterns = [re.escape(headers.squeezed(name)) for name in given] if given else headers.ROLES.get(role, ())
         for pattern in patterns:
             columns = [column for column in self.cells if headers.matches(column, pattern)]
+            if role in ("lat", "lon") and not given:
+                columns = [column for column in columns if not re.fullmatch(ANGLE_PART, self.units[column].lower())]
             columns = [column for column in columns if column in (given or ())] or columns
             if len(columns) > 1:
                 raise HabcastError(
@@ -74,6 +73,24 @@ class Table:
                 return columns[0]
         if given:
             raise self.lacks(role, " or ".join(map(repr, given)))
+        return None
+
+    def matching(self, pattern: str) -> list[str]:
+        return [column for column in self.cells if headers.matches(column, pattern)]
+
+    def about(self, column: str, words: str) -> str | None:
+        """The column that says more about another: its name joined to `words`, a word of it, or those words alone."""
+        names = {other: headers.squeezed(headers.split(other)[0]) for other in self.cells}
+        own = re.findall(r"[^\W_]{3,}", headers.plain(headers.split(column)[0]).casefold())
+        short = "|".join(word for word in (*own, "value", "result") if word not in names.values()) or names[column]
+        for pattern in (*(f"(?:{name})(?:{words})|(?:{words})(?:{name})" for name in (names[column], short)), words):
+            others = [other for other in self.matching(pattern) if other != column]
+            if len(others) > 1:  # a header that repeats belongs to the column on its left
+                following = list(names)[list(names).index(column) + 1 :][:COMPANIONS]
+                others = [other for other in others if other in following] or (others if pattern != words else [])
+            if others:
+                self.consulted.add(others[0])
+                return others[0]
         return None
 
     def lacks(self, role: str, what: str = "") -> HabcastError:
@@ -94,6 +111,20 @@ class Table:
     def unit(self, role: str) -> str:
         """The unit of a role's column: from the settings, the units row or the header. Empty if none is given."""
         return self.layout.units.get(role) or self.units[self.column(role)]
+
+    def row_units(self, role: str) -> pd.Series:
+        """Each row's unit, where units have a column of their own. A setting overrides it unless it holds several."""
+        column, unit = self.column(role), self.unit(role)
+        own = self.about(column, headers.UNITS)
+        if own is None or (self.units[column] and headers.matches(own, headers.UNITS)):
+            return pd.Series(unit, self.cells.index, "str")
+        units = self.cells[own].str.strip()
+        blank = units.str.casefold().isin(BLANKS)
+        return units.mask(blank | (role in self.layout.units and units[~blank].nunique() == 1), unit)
+
+    def with_role(self, role: str, column: str) -> "Table":
+        """The same table, with this column in the role."""
+        return replace(self, found=self.found | {role: column})
 
     def typed(self, role: str) -> pd.Series:
         """A column without outer spaces. Words such as "none" stay."""
@@ -120,45 +151,7 @@ class Table:
 
     def times(self, timezone: str, role: str = "date", *, strays: bool = False) -> pd.Series:
         """Local clock times in `timezone`. Plain dates stay on their day. With `strays`, a few rows may have none."""
-        column, stamps = self._stamps(role)
-        codes, texts = pd.factorize(stamps)
-        options = dates.readings(texts.tolist(), self.layout.date_order)
-        times, *others = options.values()
-        readable = np.array([time is not None for time in times], bool)
-        unreadable = pd.Series(~readable[codes], stamps.index)
-        if unreadable.any() and not (strays and few(unreadable)):
-            order = f" in {next(iter(options))} order" if re.match(r"\d\d?\D", stamps[unreadable].iloc[0]) else ""
-            raise self.error(unreadable, column, f"is not a date{order}. Write it like 2019-08-20 or 2019-08-20 14:00.")
-        if others:
-            differs = pd.Series((np.array(times) != np.array(others[0]))[codes], stamps.index)
-            remedy = f"Write dates like 2019-08-20, or set {self.setting('date_order')} to one of these."
-            raise self.error(differs, column, f"is ambiguous: day and month could be {' or '.join(options)}. {remedy}")
-        known = [time for time in times if time]
-        named = self.layout.timezone
-        clock = ZoneInfo(named) if named else dates.ZONES.get(self._clock_unit(column).upper())
-        if any(time.hour or time.minute for time in known):
-            local = ZoneInfo(timezone)
-            known = [t.replace(tzinfo=t.tzinfo or clock).astimezone(local) if t.tzinfo or clock else t for t in known]
-        naive = [time.replace(tzinfo=None) if time.tzinfo else time for time in known]
-        local_times = np.full(len(times), np.datetime64("NaT", "us"))
-        local_times[readable] = pd.DatetimeIndex(naive, dtype="datetime64[us]")
-        return pd.Series(local_times[codes], stamps.index)
-
-    def _clock_unit(self, column: str) -> str:
-        return self.units[self.found.get("time", column)] or self.units[column]
-
-    def _stamps(self, role: str) -> tuple[str, pd.Series]:
-        """Date and time as one text, wherever they are spread over columns."""
-        parts = ("year", "month", "day")
-        if role == "date" and self.find("date") in (None, self.find("time")) and all(map(self.find, parts)):
-            column, stamps = self.column("day"), self.text("year") + "-" + self.text("month") + "-" + self.text("day")
-        else:
-            role = "day" if role == "date" and not self.find("date") and self.find("day") else role
-            column, stamps = self.column(role), self.text(role)
-        if role == "date" and self.find("time") not in (None, column):
-            clock = self.text("time").str.replace(r"^(\d\d?)(\d\d)$", r"\1:\2", regex=True)
-            stamps = stamps.where(stamps.str.contains(":") | (clock == ""), stamps + " " + clock)
-        return column, stamps
+        return clocks.local_times(self, *clocks.stamps_of(self, role), timezone, strays)
 
     def _distinct(self, role: str) -> tuple[np.ndarray, list[str]]:
         """Each cell's place among the column's distinct texts, so that each text is parsed once."""

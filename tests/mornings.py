@@ -12,6 +12,16 @@ from habcast.cli import app
 DAY = "2023-09-15"
 RECORDS = "data/sightings/simulated_redtide.csv"
 FILES = {"issue.json", "forecast.nc", "cells.geojson", "sites.csv", "sms.en.txt", "sms.ko.txt", "bulletin.html"}
+FARMS = """name,lat,lon,status,phone
+=1+2,34.4716,127.8169,active,010-0000-0001
+"<script>alert(1)</script>",34.5244,127.1349,active,
+돌산 가두리,34.5791,127.763,resting,
+Open sea,33.0,125.0,active,
+Between domains,34.40,127.44,active,
+Ashore,34.61,127.29,active,
+Inland,34.98,126.95,active,
+No position,,,active,
+"""
 
 
 def habcast(*arguments):
@@ -50,3 +60,10 @@ def end_records(root, day):
     header, *rows = (root / RECORDS).read_text(encoding="utf-8").splitlines(keepends=True)
     (root / RECORDS).unlink()  # it may be linked to DVC's cache
     (root / RECORDS).write_text("".join([header, *(row for row in rows if row[:10] <= day)]), encoding="utf-8")
+
+
+def require_inputs(root):
+    """Mark the registered models as using their inputs. The small study's search ends before it tries them."""
+    for path in root.glob("mlartifacts/**/model.json"):
+        about = json.loads(path.read_text(encoding="utf-8"))
+        path.write_text(json.dumps(about | {"uses": about["design"]["inputs"]}), encoding="utf-8")

@@ -1,0 +1,64 @@
+"""What the records say of an area, day by day. An area's forecast and its outcome both come from here."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from habcast.evidence.merging import counted_once
+from habcast.evidence.records import CONCLUSIVE, PLACED, Placement, Records, among, is_bloom
+from habcast.grid.lattice import Box
+from habcast.grid.places import Area
+from habcast.seasons import day_numbers
+from habcast.targets import ANY_REPORT
+
+# Korea's South Sea and its parts bear the name of one of its counties.
+SEA_NAMES = re.compile(r"남해\s*(안|[동서중]부)")
+LEAST_CREDENCE = 0.5  # of named cells in an area together, from which a day's reports are taken to be about it
+
+
+class AreaDays(NamedTuple):
+    """Each is (day, area)."""
+
+    looked: np.ndarray  # some record of it is conclusive
+    present: np.ndarray  # the target was found
+    value: np.ndarray  # the highest that was reported; NaN if none was
+
+    def reach(self, level: float) -> np.ndarray:
+        """1 or 0, and NaN where the target was found without a count."""
+        if level == ANY_REPORT:
+            return self.present.astype("f4")
+        return np.where(self.present & np.isnan(self.value), np.nan, self.value >= level).astype("f4")
+
+
+def area_days(records: Records, areas: Sequence[Area], region: Box, days: np.ndarray) -> AreaDays:
+    """For consecutive day numbers.
+
+    A report is about an area if it gives a position inside, or if its text has the area's `bulletin_name`. An area
+    without such a name goes by the cells that the text stands for.
+    """
+    day = day_numbers(records.date)
+    records = records[(day >= days[0]) & (day <= days[-1]) & among(records.finding, CONCLUSIVE)]
+    placed = counted_once(records)
+    placed, worded = placed[among(placed.placement, PLACED)], records[records.report != ""]
+    texts, text = np.unique(worded.report.astype(str), return_inverse=True)
+    texts = [_plain(words) for words in texts.tolist()]
+    placed_day, named = day_numbers(placed.date) - days[0], placed.placement == Placement.NAMED
+    shape = len(days), len(areas)
+    found = AreaDays(np.zeros(shape, bool), np.zeros(shape, bool), np.full(shape, np.nan))
+    for number, area in enumerate(areas):
+        inside = area.holds(placed.lat, placed.lon, region)
+        if name := _plain(area.bulletin_name):
+            about = placed[inside & ~named] + worded[np.array([name in words for words in texts], bool)[text]]
+        else:
+            credence = np.bincount(placed_day[inside & named], placed.credence[inside & named], len(days))
+            about = placed[inside & (~named | (credence[placed_day] >= LEAST_CREDENCE))]
+        day, present = day_numbers(about.date) - days[0], is_bloom(about, ANY_REPORT)
+        found.looked[day, number] = found.present[day[present], number] = True
+        np.fmax.at(found.value[:, number], day[present], about.value[present])
+    return found
+
+
+def _plain(text: str) -> str:
+    return "".join(SEA_NAMES.sub("", text).casefold().split())
