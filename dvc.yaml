@@ -49,14 +49,24 @@ stages:
       params: [study, inputs, recipe, seed, paper, forecast, "domains.${key}"]
       outs: ["build/models/${key}"]
 
+  # data/ holds the lists of sites and areas.
+  coast:
+    cmd: habcast stage coast
+    deps: [build/pool, build/region, build/daily, data, expectations]
+    params: [study, labels, inputs, recipe, seed, forecast]
+    outs: [build/models/coast]
+
   evaluate:
     cmd: habcast stage evaluate
     deps: [build/models, build/cubes, build/pool, build/daily]
-    params: [study, domains]
+    params: [study, domains, bulletin]
     outs:
       - reports/report.html
       - reports/hindcasts.parquet
+      - reports/place_hindcasts.parquet
+      - reports/text_only
       - reports/scores.json
+      - reports/place_scores.json
       - reports/domains.json
       - reports/places.json
       - reports/plots

@@ -17,7 +17,7 @@ from habcast.config.params import Params
 from habcast.daily.champions import load_champions
 from habcast.daily.morning import mornings
 from habcast.daily.outlook import Outlook
-from habcast.daily.sites import Site, rank_areas, rank_sites
+from habcast.daily.sites import RankedArea, Site, rank_areas, rank_sites
 from habcast.errors import HabcastError
 from habcast.files import read_json
 from habcast.observations.gather import gather_records
@@ -81,6 +81,10 @@ class OpenWorkspace:
     def scores(self) -> pd.DataFrame:
         """The scores on the held-out days, of the model and its baselines, for all domains together and for each."""
         return pd.DataFrame(read_json(self._built(self._workspace.reports / "scores.json")))
+
+    def place_scores(self) -> pd.DataFrame:
+        """The same for sites and areas, at each level and in each window."""
+        return pd.DataFrame(read_json(self._built(self._workspace.reports / "place_scores.json")))
 
     def forecast(
         self,
@@ -149,7 +153,7 @@ class DayForecast:
     @cached_property
     def places(self) -> pd.DataFrame:
         """What places.csv holds: each site's and area's chance of each level, in each window."""
-        places = [*self._ranked, *rank_areas(self._outlook, self._given.areas, {})]
+        places: list[Site | RankedArea] = [*self._ranked, *rank_areas(self._outlook, self._given.areas, {})]
         return exports.places_table(self._outlook, places, bands(self._outlook.params.bulletin))
 
     def plot(self, lead: int = 1) -> "Figure":

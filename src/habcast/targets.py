@@ -7,6 +7,7 @@ from enum import StrEnum
 ANY_REPORT = 0.0  # the level that every report of the target reaches
 LEADS = tuple(range(1, 8))
 WINDOWS = (3, 7)  # the last leads of the windows that start tomorrow. Places are ranked by the first.
+OK, NO_FORECAST, NOT_COVERED = STATUSES = "ok", "unknown", "not covered"  # of a place
 COAST = "coast"  # the domain that is the whole grid
 
 
@@ -29,11 +30,6 @@ class Target:
 def daily_maps(level: float) -> tuple[Target, ...]:
     """A target for each lead on its own, in each cell."""
     return tuple(Target(level, lead, lead) for lead in LEADS)
-
-
-def outputs(level: float, levels: Sequence[float]) -> tuple[Target, ...]:
-    """What the forecast recipe's network gives for a cell: its daily maps, then the chances for a site at its centre."""
-    return daily_maps(level) + windows(levels, Place.SITE)
 
 
 def windows(levels: Sequence[float], place: Place) -> tuple[Target, ...]:

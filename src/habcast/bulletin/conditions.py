@@ -8,6 +8,7 @@ import pandas as pd
 from habcast.bulletin.words import Text, label
 from habcast.daily.outlook import Outlook
 from habcast.grid.gaps import carry_forward
+from habcast.targets import COAST
 from habcast.variables import VARIABLES
 
 LOOKBACK_DAYS = 30
@@ -51,12 +52,13 @@ def conditions(outlook: Outlook) -> list[Condition]:
     """The models' own inputs come first."""
     params, models = outlook.params, [champion.model for champion in outlook.champions]
     used = [name for model in models for name in model.about.uses]
+    named = [model for model in models if model.about.domain != COAST]  # only these have normals
     inputs = outlook.morning.observations.inputs
     days, found = pd.date_range(end=outlook.day, periods=LOOKBACK_DAYS, unit="us"), []
     for name in dict.fromkeys([*used, *params.inputs] if models else []):
         values, filled = carry_forward(inputs.values(name, outlook.box, days), params.grid.fill_days)
         newest, rows = [], []
-        for model in models:
+        for model in named or models:
             at = slice(None), *outlook.box.window(model.about.box)
             means = values[at][:, model.sea].mean(axis=1)
             fresh = days[~np.isnan(means) & ~filled[at][:, model.sea].all(axis=1)]

@@ -13,13 +13,13 @@ from habcast.bulletin.reasons import site_note
 from habcast.bulletin.scale import Band
 from habcast.daily.archive import FORMAT, REAL_TIME, REPLAY, TRAINING
 from habcast.daily.outlook import NOBODY, DomainOutlook, Outlook
-from habcast.daily.sites import NO_FORECAST, NOT_COVERED, OK, RankedArea, Site
+from habcast.daily.sites import RankedArea, Site
 from habcast.files import fingerprint
 from habcast.grid.cubes import cell_centres
 from habcast.observations.truth import reported
 from habcast.serving.forecast import NO_DOUBT, Status
 from habcast.serving.inputs import input_days, reports_of
-from habcast.targets import LEADS, WINDOWS
+from habcast.targets import LEADS, NO_FORECAST, NOT_COVERED, OK, WINDOWS
 
 KNOWN_DAYS = 15  # of reports kept with a forecast: all that persistence may look at
 
@@ -184,12 +184,14 @@ def places_table(outlook: Outlook, places: Sequence[Site | RankedArea], bands: l
     """places.csv: a row for each site or area, level and window."""
     rows = [
         (place.name, target.first_lead, target.last_lead, target.level, chance, str(target.place), place.status)
+        + ("yes" if place.doubted else "no",)
         + ((place.lat, place.lon) if isinstance(place, Site) else (np.nan, np.nan))
         for place in places
         for target, chance in place.chances.items()
     ]
     table = pd.DataFrame(
-        rows, columns=["site", "first_lead", "last_lead", "level", "probability", "place", "status", "lat", "lon"]
+        rows,
+        columns=["site", "first_lead", "last_lead", "level", "probability", "place", "status", "doubted", "lat", "lon"],
     )
     table.insert(1, "issue_date", f"{outlook.day:%Y-%m-%d}")
     chances = table.probability.to_numpy(float)

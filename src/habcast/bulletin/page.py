@@ -15,8 +15,9 @@ from habcast.bulletin.reasons import domain_name, site_note
 from habcast.bulletin.words import Text
 from habcast.daily.bands import UNKNOWN
 from habcast.daily.outlook import NOBODY, Outlook
-from habcast.daily.sites import OK, Site
+from habcast.daily.sites import Site
 from habcast.evidence.records import CONCLUSIVE, Placement
+from habcast.targets import OK
 
 MOST_SITES = 500  # of each status; sites.csv has them all
 MOST_GAPS = 5

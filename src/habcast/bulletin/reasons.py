@@ -39,7 +39,7 @@ def site_note(site: Site) -> Text:
 
 
 def domain_name(params: Params, domain: str) -> Text:
-    """A tile has no name, so it is described from the nearest domain that has one."""
+    """A domain without a name is described from the nearest domain that has one."""
     if domain == COAST:
         return Text("Other waters", "그 밖의 해역")
     if name := params.domains[domain].name:

@@ -11,10 +11,10 @@ from habcast.bulletin.scale import Band
 from habcast.bulletin.words import Text, counted, joined, listed, percent, say, span
 from habcast.daily.bands import LOWEST, OUT_OF_SEASON, UNKNOWN
 from habcast.daily.outlook import NOBODY, Outlook
-from habcast.daily.sites import NO_FORECAST, Site
+from habcast.daily.sites import Site
 from habcast.evidence.doubt import Doubt
 from habcast.evidence.records import PLACED
-from habcast.targets import WINDOWS
+from habcast.targets import NO_FORECAST, WINDOWS
 
 ADVICE = Text("Go by official reports and your own checks.", "공식 속보와 현장 예찰을 따르십시오.")
 

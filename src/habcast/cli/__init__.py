@@ -20,7 +20,6 @@ for command in (
     workspaces.init,
     workspaces.upgrade,
     workspaces.simulate,
-    workspaces.tile,
     fetch.fetch,
     inspect.inspect,
     models.request,

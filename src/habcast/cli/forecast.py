@@ -45,20 +45,25 @@ def forecast(
 
 def verify() -> None:
     """Score past forecasts against the reports that have arrived since, and log the scores to MLflow."""
-    from habcast.daily.verify import METRICS, verify
+    from habcast.daily.verify import METRICS, PLACE_METRICS, verify
     from habcast.scoring.cases import shown
     from habcast.workspace import Workspace
 
     workspace = Workspace.open()
     result = verify(workspace)
     print("SIMULATED DATA. " * result["simulated"] + result["rule"])
-    columns = "lead_days", "forecast", "days", "cases", "blooms", *METRICS
-    for kind in dict.fromkeys(row["kind"] for row in result["scores"]):
-        rows = [[shown(row[name], 4) for name in columns] for row in result["scores"] if row["kind"] == kind]
-        widths = [max(map(len, column)) for column in zip(columns, *rows, strict=True)]
-        print(
-            f"\n{kind.capitalize()}:", *("  ".join(map(str.rjust, row, widths)) for row in (columns, *rows)), sep="\n"
-        )
+    tables = {
+        "cells": (result["scores"], ("lead_days", "forecast", "days", "cases", "blooms", *METRICS)),
+        "sites and areas": (result["place_scores"], ("place", "level", "days", *PLACE_METRICS)),
+    }
+    for title, (scores, columns) in tables.items():
+        for kind in dict.fromkeys(row["kind"] for row in scores):
+            own = [row | {"level": f"{row.get('level', 0):.0f}"} for row in scores if row["kind"] == kind]
+            rows = [columns, *([shown(row[name], 4) for name in columns] for row in own)]
+            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            print(
+                f"\n{kind.capitalize()}, {title}:", *("  ".join(map(str.rjust, row, widths)) for row in rows), sep="\n"
+            )
     if not result["scores"]:
         print("No forecast has a known outcome yet.")
     if days := result["days_judged_by_place_names"]:

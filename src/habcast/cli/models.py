@@ -2,12 +2,16 @@
 
 import json
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from habcast.errors import HabcastError
+from habcast.targets import COAST
+
 app = typer.Typer(help="List, promote and roll back registered models.", no_args_is_help=True)
-Domain = Annotated[str, typer.Option(help="A domain of the study.")]
+Domain = Annotated[str, typer.Option(help=f"A domain of the study, or {COAST} for the whole grid.")]
 RESTART = "Restart any running server to serve it."
 
 
@@ -20,8 +24,10 @@ def list_models() -> None:
 
     workspace = Workspace.open()
     with read_store(workspace) as client:
-        for domain in workspace.params.domains:
+        for domain in (*workspace.params.domains, COAST):
             model = Registered(client, workspace, domain)
+            if domain == COAST and not model.versions():
+                continue
             aliases = {number: alias for alias, number in model.aliases().items()}
             print(model.name + " (simulated data)" * workspace.params.study.simulated)
             for version in model.versions():
@@ -57,10 +63,14 @@ def rollback(domain: Domain) -> None:
 def request(
     domain: Domain,
     date: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="By default, as for `forecast`.")] = None,
+    sites: Annotated[Path | None, typer.Option(help="For the whole coast. By default, as for `forecast`.")] = None,
+    areas: Annotated[Path | None, typer.Option(help="For the whole coast. By default, as for `forecast`.")] = None,
 ) -> None:
     """Print a body for the champion's /invocations."""
     from habcast.daily.champions import rules_in_force
     from habcast.daily.morning import mornings
+    from habcast.serving import place_request
+    from habcast.sources.place_lists import load_places
     from habcast.tracking.versions import registered
     from habcast.workspace import Workspace
 
@@ -71,4 +81,9 @@ def request(
     for note in morning.notes:
         typer.echo(note, err=True)
     inputs = model.request(morning.observations, morning.day, rules_in_force(model.about, workspace.params))
+    if domain == COAST:
+        places = load_places(workspace, sites, areas)
+        inputs |= place_request.write(morning.observations, places.sites, places.areas)
+    elif sites or areas:
+        raise HabcastError(f"--sites and --areas go with --domain {COAST}.")
     print(json.dumps({"inputs": inputs}, separators=(",", ":")))

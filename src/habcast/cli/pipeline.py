@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from habcast.errors import HabcastError
+
 if TYPE_CHECKING:
     from habcast.workspace import Workspace
 
@@ -86,8 +88,18 @@ def search(domains: Annotated[list[str] | None, typer.Argument(help="By default,
 
     with alone() as workspace:
         for domain in domains or ():
-            workspace.params.box(domain)
+            if domain not in workspace.params.domains:
+                raise HabcastError(f"There is no domain {domain!r}. Choose from {', '.join(workspace.params.domains)}.")
         training.search(workspace, domains or list(workspace.params.domains))
+
+
+@app.command()
+def coast() -> None:
+    """Make the model of the whole coast, and test it on sites and areas."""
+    from habcast.stages import training
+
+    with alone() as workspace:
+        training.coast(workspace)
 
 
 @app.command()

@@ -34,15 +34,3 @@ def simulate() -> None:
     from habcast.workspace import Workspace
 
     simulate_data(Workspace.open())
-
-
-def tile(
-    box: Annotated[
-        str | None, typer.Option(metavar="SOUTH,WEST,NORTH,EAST", help="By default, the whole grid.")
-    ] = None,
-) -> None:
-    """Add domains to params.yaml until they cover the coast."""
-    from habcast.setup.tiles import add_tiles
-    from habcast.workspace import Workspace
-
-    print(f"Added {add_tiles(Workspace.open(), box)} domains to params.yaml. Run dvc repro to give them models.")

@@ -8,6 +8,7 @@ import pandas as pd
 from habcast.config.params import Params
 from habcast.errors import HabcastError
 from habcast.evidence.rules import Rules
+from habcast.scoring.place_hindcasts import PEAKS
 from habcast.serving.bundle import open_model
 from habcast.serving.model import About, Model
 from habcast.targets import COAST
@@ -33,7 +34,7 @@ class Unusable(HabcastError):
 @dataclass(frozen=True)
 class Champion:
     model: Model
-    tested: pd.DataFrame | None  # its hindcasts for sites, if it is the model of the whole coast
+    tested: pd.DataFrame | None  # the peaks of its hindcasts for sites, if it is the model of the whole coast
 
 
 def load_champions(workspace: Workspace) -> dict[str, Champion | Unusable]:
@@ -66,7 +67,7 @@ def _champion(registered: Registered, params: Params) -> Champion:
         if changed := _changed_setting(model.about, params):
             remedy = "Run `dvc repro`, and `habcast models promote` if the new version is a challenger."
             raise Unusable(Fault.OTHER_SETTINGS, f"{changed} has changed in params.yaml. {remedy}")
-        return Champion(model, pd.read_parquet(path) if (path := folder / "places.parquet").exists() else None)
+        return Champion(model, pd.read_parquet(path) if (path := folder / PEAKS).exists() else None)
 
 
 def _changed_setting(about: About, params: Params) -> str | None:

@@ -15,7 +15,7 @@ from habcast.observations.gather import Losses, gather_readings, gather_records
 from habcast.observations.screening import describe
 from habcast.observations.view import Observations
 from habcast.seasons import DAY, days_from, today
-from habcast.serving.forecast_model import HISTORY
+from habcast.serving.inputs import HISTORY
 from habcast.targets import LEADS
 from habcast.workspace import Workspace
 

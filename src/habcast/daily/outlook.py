@@ -151,7 +151,7 @@ class Outlook:
 
     @property
     def radius_km(self) -> float:
-        """How near a bloom must come to count for a site. It is 0 where a site only has its own cell's likeliest day."""
+        """How near a bloom must come to count for a site. With 0, a site has its own cell's likeliest day."""
         answering = [self.whole.champion] if self.whole else self.champions
         return min((champion.model.about.design.radius_km for champion in answering if champion), default=0)
 

@@ -11,10 +11,9 @@ from habcast.daily.champions import Fault, rules_in_force
 from habcast.daily.outlook import NOBODY, Outlook
 from habcast.evidence.doubt import Doubt
 from habcast.grid.places import Area, at_sea
-from habcast.serving.forecast import DOUBTS
-from habcast.targets import WINDOWS, Place, Target, windows
-
-OK, NO_FORECAST, NOT_COVERED = STATUSES = "ok", "unknown", "not covered"
+from habcast.serving.forecast import DOUBTS, NO_DOUBT
+from habcast.serving.place_forecast import PlaceForecast
+from habcast.targets import NO_FORECAST, NOT_COVERED, OK, STATUSES, WINDOWS, Place, Target, windows
 
 
 class Remark(StrEnum):
@@ -35,6 +34,7 @@ class Ranked:
     status: str
     reason: Reason  # why it has no forecast
     chances: dict[Target, float]  # for each level and window; NaN where unknown
+    doubted: bool  # if so, only its chances above the lowest band are known
     peak: float  # that of the study's own level in the first window
     peak_band: int
     before: float  # the peak of yesterday's forecast; NaN if there was none
@@ -75,7 +75,7 @@ def rank_sites(outlook: Outlook, given: pd.DataFrame, before: dict[str, float]) 
         if not reason:
             _, found = answering[len(outlook.domains) - 1 if outlook.whole else owner[n]]
             chances = dict(zip(found.targets, found.probability[0, :, n].tolist(), strict=True))
-            reason = DOUBTS[found.doubt[0, n]]
+            reason = _doubt(found, n)
         facts = _judged(outlook, name, chances, reason, before)
         sites.append(Site(*facts, n, position[0], position[1], moved[n], owner[n], probability[:, n], band[:, n]))
     return sorted(sites, key=_rank)
@@ -93,9 +93,15 @@ def rank_areas(outlook: Outlook, areas: list[Area], before: dict[str, float]) ->
     ranked = []
     for n, area in enumerate(areas):
         chances = dict(zip(found.targets, found.probability[0, :, n].tolist(), strict=True))
-        reason = DOUBTS[found.doubt[0, n]] if found.covered[n] else Remark.OUTSIDE
+        reason = _doubt(found, n)
         ranked.append(RankedArea(*_judged(outlook, area.name, chances, reason, before), area))
     return sorted(ranked, key=_rank)
+
+
+def _doubt(found: PlaceForecast, place: int) -> Reason:
+    if not found.covered[place]:
+        return Remark.OUTSIDE
+    return None if (doubt := found.doubt[0, place]) == NO_DOUBT else DOUBTS[doubt]
 
 
 def _unknown(outlook: Outlook, place: Place) -> dict[Target, float]:
@@ -116,14 +122,15 @@ def _obstacle(outlook: Outlook, lat: float, owner: int, moved: float) -> Reason:
 
 def _judged(
     outlook: Outlook, name: str, chances: dict[Target, float], reason: Reason, before: dict[str, float]
-) -> tuple[str, str, Reason, dict[Target, float], float, int, float]:
+) -> tuple[str, str, Reason, dict[Target, float], bool, float, int, float]:
     """The fields of `Ranked`. `reason` is the one that holds if the peak is unknown."""
     ranks = (outlook.params.labels.level, WINDOWS[0])
     peak = next(chance for target, chance in chances.items() if (target.level, target.last_lead) == ranks)
     band = int(outlook.rate_peak(np.array(peak)))
     status = NOT_COVERED if reason in (Remark.INLAND, Remark.OUTSIDE) else OK if band >= 0 else NO_FORECAST
+    doubted = isinstance(reason, Doubt)
     reason = None if status == OK else Remark.OUT_OF_SEASON if band == OUT_OF_SEASON else reason
-    return name, status, reason, chances, peak, band, before.get(name, np.nan)
+    return name, status, reason, chances, doubted, peak, band, before.get(name, np.nan)
 
 
 def _rank(place: Ranked) -> tuple[int, float]:

@@ -11,10 +11,11 @@ from habcast.daily.bands import rate
 from habcast.daily.outlook import Outlook
 from habcast.scoring.cases import Cases
 from habcast.scoring.hindcasts import FROM_TEXT, MODEL
-from habcast.targets import WINDOWS, Place
+from habcast.scoring.place_hindcasts import PEAKS
+from habcast.targets import WINDOWS
 
 HINDCAST = "hindcast"
-SCORES, TALLIES, PLACE_CASES = "scores.json", "tallies.csv", "places.csv"
+SCORES, TALLIES = "scores.json", "tallies.csv"
 
 
 class BandTally(NamedTuple):
@@ -37,11 +38,11 @@ class TrackRecord:
 
 def verified_records(archive: Archive, outlook: Outlook) -> list[TrackRecord]:
     """What `habcast verify` last found, for each kind of issue."""
-    if not (archive.verification / PLACE_CASES).exists():
+    if not (archive.verification / PEAKS).exists():
         return []
     with readable(archive.verification):
         read_versioned(archive.verification / SCORES)
-        cases = pd.read_csv(archive.verification / PLACE_CASES, parse_dates=["issue_date"])
+        cases = pd.read_parquet(archive.verification / PEAKS)
         return [record for kind in KINDS for record in _record(kind, cases[cases.kind == kind], outlook, MODEL)]
 
 
@@ -55,9 +56,8 @@ def hindcast_records(outlook: Outlook) -> list[TrackRecord]:
 
 
 def _record(kind: str, cases: pd.DataFrame, outlook: Outlook, name: str) -> list[TrackRecord]:
-    peaks = (cases.place == Place.SITE) & (cases.level == outlook.params.labels.level) & (cases.last_lead == WINDOWS[0])
     settled = cases.issue_date + pd.Timedelta(days=WINDOWS[0]) <= outlook.day
-    cases = cases[peaks & settled].dropna(subset=[name, "outcome"])
+    cases = cases[settled].dropna(subset=[name, "outcome"])
     if cases.empty:
         return []
     band, tallies = rate(outlook.params.bulletin, cases[name].to_numpy(), np.True_), []

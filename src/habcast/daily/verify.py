@@ -10,6 +10,7 @@ from mlflow.entities import Metric
 
 from habcast.daily.archive import FORMAT, KINDS, REAL_TIME, Archive, Issue, open_archive
 from habcast.daily.track_record import SCORES, TALLIES
+from habcast.daily.verify_places import place_cases, place_scores
 from habcast.errors import HabcastError
 from habcast.files import atomic, write_json
 from habcast.observations.gather import gather_records
@@ -17,9 +18,10 @@ from habcast.observations.truth import reported
 from habcast.observations.view import Observations
 from habcast.scoring.cases import Cases, Counts
 from habcast.scoring.hindcasts import MODEL, PERSISTENCE, persistence
+from habcast.scoring.place_hindcasts import PEAKS
 from habcast.seasons import DAY
 from habcast.sources.tables.writing import write_csv
-from habcast.targets import LEADS
+from habcast.targets import LEADS, WINDOWS, Place
 from habcast.tracking.store import experiment, open_store
 from habcast.workspace import Workspace
 
@@ -29,6 +31,7 @@ RULE = (
 RIVALS = MODEL, PERSISTENCE
 PERSISTS_FROM = 0.2  # the confidence from which persistence repeats a bloom known by place name
 METRICS = "average_precision", "brier", "hit_rate", "false_alarm_ratio", "csi"
+PLACE_METRICS = "cases", "blooms", "average_precision", "brier"
 TALLY = ["kind", "issue_date", "issue", "lead_days", "valid_date", "by_place_names", "forecast", *Counts._fields]
 
 
@@ -47,6 +50,7 @@ def verify(workspace: Workspace) -> dict[str, Any]:
             reasons = losses.unreadable.values()
             raise HabcastError("\n".join(["Nothing was scored, as bloom records cannot be read.", *reasons]))
         scores, tallies = _score(workspace, issues, observations)
+        at_places = place_cases(workspace.params, issues, observations)
         records, through = observations.records.to_frame(), observations.reported_through
         lost = sorted(
             set(records.date[workspace.params.rules.casts_doubt(records) & ~(records.superseded & records.from_text)])
@@ -60,11 +64,14 @@ def verify(workspace: Workspace) -> dict[str, Any]:
             "days_with_unplaced_blooms": [f"{day:%Y-%m-%d}" for day in lost if day in forecast_days],
             "rule": RULE,
             "scores": scores,
+            "place_scores": place_scores(at_places),
             "issues": [{"issue_date": f"{it.day:%Y-%m-%d}", "issue": it.number, "kind": it.kind} for it in issues],
         }
         with atomic(archive.verification) as folder:
             write_json(folder / SCORES, result)
             write_csv(folder / TALLIES, tallies.assign(simulated=result["simulated"]))
+            peaks = (at_places.place == Place.SITE) & (at_places.level == workspace.params.labels.level)
+            at_places[peaks & (at_places.last_lead == WINDOWS[0])].to_parquet(folder / PEAKS, index=False)
         _log(workspace, archive, result)
     return result
 
@@ -110,12 +117,18 @@ def _scores(cases: Cases) -> dict[str, Any]:
 
 
 def _log(workspace: Workspace, archive: Archive, result: dict[str, Any]) -> None:
-    """A metric's steps are the leads."""
+    """A metric's steps are the leads, or the lengths of the windows."""
     study, now = workspace.params.study, int(time.time() * 1000)
     metrics = [
         Metric(f"{row['kind'].replace(' ', '_')}/{row['forecast']}/{name}", row[name], now, row["lead_days"])
         for row in result["scores"]
         for name in (*METRICS, "cases", "blooms")
+        if row[name] is not None
+    ]
+    metrics += [
+        Metric(f"{row['kind'].replace(' ', '_')}/{row['place']}/{row['level']:.0f}/{name}", row[name], now, row["days"])
+        for row in result["place_scores"]
+        for name in PLACE_METRICS
         if row[name] is not None
     ]
     tags = {

@@ -14,7 +14,7 @@ from habcast.seasons import day_numbers
 from habcast.targets import ANY_REPORT
 
 # Korea's South Sea and its parts bear the name of one of its counties.
-SEA_NAMES = re.compile(r"남해\s*(안|[동서중]부)")
+SEA_NAMES = re.compile(r"남해(안|[동서중]부)")
 LEAST_CREDENCE = 0.5  # of named cells in an area together, from which a day's reports are taken to be about it
 
 
@@ -35,22 +35,23 @@ class AreaDays(NamedTuple):
 def area_days(records: Records, areas: Sequence[Area], region: Box, days: np.ndarray) -> AreaDays:
     """For consecutive day numbers.
 
-    A report is about an area if it gives a position inside, or if its text has the area's `bulletin_name`. An area
-    without such a name goes by the cells that the text stands for.
+    A report with a text is about the areas whose `bulletin_name` is in that text. Where either is lacking, the report's
+    positions decide, or the cells that its text stands for.
     """
     day = day_numbers(records.date)
     records = records[(day >= days[0]) & (day <= days[-1]) & among(records.finding, CONCLUSIVE)]
     placed = counted_once(records)
     placed, worded = placed[among(placed.placement, PLACED)], records[records.report != ""]
-    texts, text = np.unique(worded.report.astype(str), return_inverse=True)
-    texts = [_plain(words) for words in texts.tolist()]
+    distinct, text = np.unique(worded.report.astype(str), return_inverse=True)
+    texts = [_plain(words) for words in distinct.tolist()]
     placed_day, named = day_numbers(placed.date) - days[0], placed.placement == Placement.NAMED
     shape = len(days), len(areas)
     found = AreaDays(np.zeros(shape, bool), np.zeros(shape, bool), np.full(shape, np.nan))
     for number, area in enumerate(areas):
         inside = area.holds(placed.lat, placed.lon, region)
         if name := _plain(area.bulletin_name):
-            about = placed[inside & ~named] + worded[np.array([name in words for words in texts], bool)[text]]
+            mentioned = np.array([name in words for words in texts], bool)[text]
+            about = worded[mentioned] + placed[inside & ~named & (placed.report == "")]
         else:
             credence = np.bincount(placed_day[inside & named], placed.credence[inside & named], len(days))
             about = placed[inside & (~named | (credence[placed_day] >= LEAST_CREDENCE))]
@@ -61,4 +62,4 @@ def area_days(records: Records, areas: Sequence[Area], region: Box, days: np.nda
 
 
 def _plain(text: str) -> str:
-    return "".join(SEA_NAMES.sub("", text).casefold().split())
+    return SEA_NAMES.sub("", "".join(filter(str.isalnum, text.casefold())))

@@ -79,4 +79,6 @@ def cell_centres(box: Box) -> dict[str, tuple[str, np.ndarray, dict[str, str]]]:
 def write_netcdf(dataset: xr.Dataset, target: Path) -> None:
     encoding: dict = {name: {"zlib": True, "complevel": 1} for name in dataset.data_vars}
     with atomic(target) as path:
-        dataset.to_netcdf(path, encoding=encoding | {name: {"_FillValue": None} for name in ("lat", "lon")})
+        dataset.to_netcdf(
+            path, encoding=encoding | {name: {"_FillValue": None} for name in ("lat", "lon") if name in dataset}
+        )

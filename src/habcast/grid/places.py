@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -14,6 +14,12 @@ from habcast.grid.lattice import KM_PER_DEGREE, Box
 MAX_AREAS, MAX_CORNERS = 2000, 2_000_000
 NAME_KEYS = ("name", "id")
 BULLETIN_KEYS = ("bulletin_name", "korean")
+
+
+class Sites(NamedTuple):
+    lat: np.ndarray
+    lon: np.ndarray
+    radius_km: float
 
 
 @dataclass(frozen=True)
@@ -34,15 +40,25 @@ class Area:
     def holds(self, lat: np.ndarray, lon: np.ndarray, box: Box) -> np.ndarray:
         return shapely.intersects_xy(self.shape, box.unwrap(lon), lat)
 
-    def depth_km(self, box: Box) -> np.ndarray:
-        """How far inside it each cell's centre is, and 0 outside."""
-        rows, columns = np.nonzero(self.cells(box))
-        depth, scale = np.zeros(box.shape), km_per_degree(box)[::-1]
-        edge = shapely.transform(self.shape, lambda points: points * scale).boundary
-        depth[rows, columns] = shapely.distance(
-            edge, shapely.points(np.column_stack([box.lons[columns], box.lats[rows]]) * scale)
-        )
-        return depth
+    def core(self, box: Box, radius_km: float) -> np.ndarray:
+        """The cells that a site takes its chance from, if all of its radius lies inside the area."""
+        scale = km_per_degree(box)[::-1]
+        core = shapely.transform(self.shape, lambda points: points * scale).buffer(-radius_km)
+        core = shapely.transform(core, lambda points: points / scale)
+        shapely.prepare(core)
+        lon, lat = np.meshgrid(box.lons, box.lats)
+        around = shapely.box(lon - box.cell_lon, lat - box.cell_lat, lon + box.cell_lon, lat + box.cell_lat)
+        return shapely.intersects(core, around)
+
+    def circle(self, box: Box) -> tuple[float, float, float]:
+        """The latitude, longitude and radius in km of the smallest circle around it."""
+        scale = km_per_degree(box)[::-1]
+        shape = shapely.transform(self.shape, lambda points: points * scale)
+        lon, lat = shapely.get_coordinates(shapely.minimum_bounding_circle(shape).centroid)[0] / scale
+        return lat, lon, shapely.minimum_bounding_radius(shape)
+
+    def share_in(self, box: Box) -> float:
+        return self.shape.intersection(shapely.box(box.west, box.south, box.east, box.north)).area / self.shape.area
 
 
 def read_areas(document: Any, name: str, region: Box) -> list[Area]:
@@ -78,6 +94,8 @@ def _area(feature: Any, where: str, region: Box) -> Area:
         raise HabcastError(f"{where} has no name. Give it the property `name`.")
     shape = shapely.transform(shape, lambda points: np.column_stack([region.unwrap(points[:, 0]), points[:, 1]]))
     shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
+    if not shape.area:
+        raise HabcastError(f"{where} encloses nothing. Check its corners.")
     shapely.prepare(shape)
     return Area(name, shape, called)
 
@@ -118,7 +136,7 @@ def at_sea(box: Box, sea: np.ndarray, lat: np.ndarray, lon: np.ndarray, reach_km
 
 
 def corners(box: Box, sea: np.ndarray, lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The four cells around each position, as (4, position): their rows, columns and bilinear shares among sea cells."""
+    """The four cells around each position, as (4, position): rows, columns and bilinear shares among the sea."""
     north = np.clip((lat - box.lats[0]) / box.cell_lat, 0, box.rows - 1)
     east = np.clip((box.unwrap(lon) - box.lons[0]) / box.cell_lon, 0, box.columns - 1)
     up, right = np.array([[0, 0, 1, 1], [0, 1, 0, 1]])[..., None]

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
+from habcast.config.params import Params
 from habcast.evidence.records import CONCLUSIVE, Placement, among
 from habcast.evidence.rules import Rules
 from habcast.grid.cubes import make_cube
 from habcast.grid.gaps import carry_forward
 from habcast.grid.lattice import Box
-from habcast.observations.truth import Seasons, truth
+from habcast.grid.places import Sites
+from habcast.observations.truth import Seasons, site_truth, truth
 from habcast.observations.view import Observations
 from habcast.seasons import DAY, days_from
 from habcast.workspace import Workspace
@@ -41,6 +43,22 @@ def grid_seasons(
         **params.study.provenance,
         title=f"{params.study.title or params.study.name}, {title}",
         inferred_seasons=" ".join(map(str, seasons.named)),
+    )
+
+
+def with_sites(cube: xr.Dataset, params: Params, observations: Observations) -> xr.Dataset:
+    """A cube of one season, with the truth for a site at the centre of each sea cell."""
+    days, sea = cube.indexes["time"], cube.sea_fraction.values > 0
+    rows, columns = np.nonzero(sea)
+    by_names = np.full(len(days), bool(cube.inferred_seasons))
+    sites = Sites(cube.lat.values[rows], cube.lon.values[columns], params.labels.site_radius_km)
+    found = site_truth(params, observations, sites, params.labels.all_levels, days, by_names)
+    found[~cube.observed.values.any(axis=(1, 2))] = np.nan
+    near = np.full((*found.shape[:2], *sea.shape), np.nan, "f4")
+    near[..., sea] = found
+    about = {"long_name": f"level reached within {params.labels.site_radius_km:g} km", "units": "1"}
+    return cube.assign_coords(level=("level", list(params.labels.all_levels), {"units": "L-1"})).assign(
+        near=(("time", "level", "lat", "lon"), near, about)
     )
 
 

@@ -47,6 +47,11 @@ class Observations:
         records = records.assign(superseded=np.zeros(len(records), bool))
         return replace(self, records=records, covered=[stretch for stretch in self.covered if stretch.from_text])
 
+    def from_text_on(self, days: pd.DatetimeIndex) -> "Observations":
+        """As if, on these days, only the feeds that name places had reported."""
+        text = self.from_text_alone().records
+        return replace(self, records=self.records[~np.isin(self.records.date, days)] + text[np.isin(text.date, days)])
+
     @cached_property
     def evidence(self) -> Records:
         """The records that bear on the region, each once."""

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
+from habcast.files import atomic, write_json
 from habcast.observations.truth import Seasons
+from habcast.targets import COAST
 from habcast.tracking.searches import SearchRecord
 from habcast.workspace import Workspace
 
@@ -45,6 +47,11 @@ class Recipe(ABC):
     @abstractmethod
     def search(self, executor: Executor, domains: Sequence[str]) -> Iterator[tuple[str, SearchRecord]]:
         """Search, test and export each domain's model."""
+
+    def coast(self) -> None:
+        """Make the model of the whole grid, and test it on sites and areas."""
+        with atomic(self.workspace.model(COAST)) as folder:
+            write_json(folder / "search.json", {})
 
     @abstractmethod
     def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: "Maps") -> "Findings":

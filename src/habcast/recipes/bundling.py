@@ -51,12 +51,9 @@ def write_bundle(
     cube: xr.Dataset,
     tested: xr.Dataset,
 ) -> None:
-    at_sea = (
-        cube[workspace.params.inputs].where(cube.sea_fraction > 0).mean(["lat", "lon"])
-        if workspace.params.inputs
-        else {}
-    )
-    normals = {f"normal_{name}": _normal(at_sea[name].to_series()) for name in workspace.params.inputs}
+    inputs = [name for name in workspace.params.inputs if name in cube]
+    at_sea = {name: cube[name].where(cube.sea_fraction > 0).mean(["lat", "lon"]) for name in inputs}
+    normals = {f"normal_{name}": _normal(values.to_series()) for name, values in at_sea.items()}
     write_json(folder / "model.json", about.model_dump(mode="json"))
     save_arrays(folder / "arrays.npz", {"sea_fraction": cube.sea_fraction.values, **arrays, **normals})
     write_netcdf(tested, folder / "hindcast.nc")

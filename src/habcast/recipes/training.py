@@ -101,6 +101,16 @@ class Trainer:
         return tf.map_fn(epoch, tf.range(tf.shape(orders)[0]), fn_output_signature=tf.float32, parallel_iterations=1)
 
 
+def cosine_rates(first: float, epochs: int) -> np.ndarray:
+    return first * (1 + np.cos(np.pi * np.arange(epochs) / epochs)) / 2
+
+
+def base_logits(batch: Batch) -> np.ndarray:
+    """For each output, the log odds of a bloom."""
+    blooms, cases = ((batch.weight * part).sum(axis=(0, 1, 2)) for part in (batch.target, 1))
+    return np.log((blooms + 0.5) / (cases - blooms + 0.5))
+
+
 def glorot(model: keras.Model, random: np.random.Generator) -> list[np.ndarray]:
     """Glorot uniform kernels and zero biases, from a generator of our own so that no global seed is involved."""
 

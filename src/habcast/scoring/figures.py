@@ -16,7 +16,7 @@ from habcast.grid.coast import Coast
 from habcast.grid.lattice import Box
 
 SEA, LAND, SHORE = "#eef4f8", "#dcd7cb", "#8d8778"
-COLOURS = ("#b5361c", "#8a8a8a", "#0072b2", "#009e73", "#e69f00")  # distinct to colour-blind readers
+COLOURS = ("#b5361c", "#8a8a8a", "#0072b2", "#009e73", "#e69f00", "#cc79a7")  # distinct to colour-blind readers
 CHANCE = BoundaryNorm([0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1], 256)
 Layer = tuple[Box, np.ndarray]
 Row = dict[str, Any]

@@ -1,6 +1,6 @@
 """Hindcasts: a model's forecasts of held-out days, beside the baselines' and what was then observed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,13 @@ import pandas as pd
 import xarray as xr
 
 from habcast.scoring.cases import Cases, fraction_sums, ratio
-from habcast.seasons import Calendar, day_numbers
+from habcast.seasons import DAY, Calendar, day_numbers
+from habcast.targets import LEADS
 
 MODEL, FROM_TEXT = "habcast", "habcast from place names"
-CLIMATOLOGY, PERSISTENCE, LOGISTIC = BASELINES = ("climatology", "persistence", "logistic")
+CLIMATOLOGY, SEASONAL, PERSISTENCE = "climatology", "seasonal climatology", "persistence"
+LOGISTIC, TREES = "logistic", "boosted trees"
+BASELINES = CLIMATOLOGY, SEASONAL, PERSISTENCE, LOGISTIC, TREES
 SHOWN_LEADS = (1, 3, 7)
 PERSISTENCE_DAYS = 14
 QUIET_DAYS = 14  # a bloom is an onset if its cell had none for this long
@@ -27,11 +30,24 @@ def make_hindcast(
     return table.assign(probability=(dims, probability.astype("f4")), warning=(dims, warning.astype("i1")))
 
 
+def by_valid_day(
+    values: np.ndarray, issued: pd.DatetimeIndex, days: pd.DatetimeIndex, leads: tuple[int, ...]
+) -> np.ndarray:
+    """From (issue day, each of LEADS, ...) to (each of `leads`, valid day, ...)."""
+    values = np.broadcast_to(values, (len(issued), len(LEADS), *values.shape[2:]))
+    return np.stack([values[issued.get_indexer(days - lead * DAY), LEADS.index(lead)] for lead in leads])
+
+
 def with_doubt(hindcast: xr.Dataset, doubted: Mapping[str, np.ndarray]) -> xr.Dataset:
     """Note where the records of some forecasts were in doubt."""
     never = np.zeros(hindcast.probability.shape[1:], bool)
     marks = np.stack([doubted.get(name, never) for name in hindcast.forecast.values])
     return hindcast.assign(doubted=(hindcast.probability.dims, marks.astype("i1")))
+
+
+def joined(seasons: Sequence[xr.Dataset], days: str = "time") -> xr.Dataset:
+    """Not every season has every forecast."""
+    return xr.concat(seasons, days, data_vars="minimal", join="outer", fill_value={"warning": 0, "doubted": 0})
 
 
 def scorable(hindcast: xr.Dataset) -> xr.Dataset:

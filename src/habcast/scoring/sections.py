@@ -28,6 +28,7 @@ class Findings(NamedTuple):
     curve: list[Row]  # `x`, `score` and `series`, for `dvc plots`
     domains: dict[str, dict[str, Any]]  # what each registered model carries
     scores: list[Row]  # for all domains together, and for each
+    place_scores: Sequence[Row] = ()
 
 
 def blooms(cube: xr.Dataset) -> xr.DataArray:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from habcast.scoring.cases import precision_by_rank, ratio
-from habcast.scoring.hindcasts import BASELINES, CLIMATOLOGY, FROM_TEXT, LOGISTIC, MODEL, PERSISTENCE, Hindcasts
+from habcast.scoring.hindcasts import BASELINES, CLIMATOLOGY, FROM_TEXT, LOGISTIC, MODEL, PERSISTENCE, TREES, Hindcasts
 from habcast.seasons import day_numbers
 
 Row = dict[str, Any]
@@ -69,7 +69,7 @@ def intervals(tested: Hindcasts, lead: int, *, seed: int) -> list[Row]:
 
     ours = resampled(MODEL)
     rows = [{"lead_days": lead, "forecast": MODEL, **{key: interval(values) for key, values in ours.items()}}]
-    for name in (PERSISTENCE, LOGISTIC):
+    for name in (PERSISTENCE, LOGISTIC, TREES):
         gains = {key: interval(ours[key] - values) for key, values in resampled(name).items()}
         rows.append({"lead_days": lead, "forecast": f"gain over {name}", **gains})
     return rows
@@ -78,7 +78,7 @@ def intervals(tested: Hindcasts, lead: int, *, seed: int) -> list[Row]:
 def onsets(tested: Hindcasts) -> list[Row]:
     """An onset is caught if any lead warned of it. Its notice is the longest lead that did."""
     rows = []
-    for name in (MODEL, PERSISTENCE, LOGISTIC):
+    for name in (MODEL, PERSISTENCE, LOGISTIC, TREES):
         warned = tested.warning[tested.names.index(name)][:, tested.facts.onset.to_numpy()]
         notice = (warned * np.array(tested.leads)[:, None]).max(axis=0)
         caught = np.count_nonzero(notice)

@@ -1,4 +1,7 @@
-"""A model as a folder that needs neither TensorFlow nor a workspace: `model.onnx`, `model.json` and `arrays.npz`."""
+"""A model as a folder that needs neither TensorFlow nor a workspace: `model.onnx`, `model.json` and `arrays.npz`.
+
+The model of the whole coast has a second network, `areas.onnx`.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -12,8 +15,9 @@ from habcast.errors import HabcastError
 from habcast.evidence.rules import RECENT_DAYS, WEEKLY_RECENT_DAYS
 from habcast.files import read_json
 from habcast.serving.forecast_model import ForecastModel
-from habcast.serving.model import FORMAT, About, Model
+from habcast.serving.model import FORMAT, About, Model, Network
 from habcast.serving.paper_model import PaperModel
+from habcast.targets import COAST
 
 MODELS: dict[str, type[Model]] = {"forecast": ForecastModel, "paper": PaperModel}
 DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile)
@@ -21,17 +25,28 @@ ONNX_DAMAGE = (onnx_errors.Fail, onnx_errors.InvalidArgument, onnx_errors.Invali
 
 
 def open_model(folder: Path) -> Model:
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # the network is too small to repay waking a thread pool
     try:
         about = read_about(folder)
         with np.load(folder / "arrays.npz") as stored:
             arrays = dict(stored)
-        session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+        networks = _network(folder / "model.onnx"), _network(folder / "areas.onnx") if _has_areas(about) else None
     except (*DAMAGE, *ONNX_DAMAGE) as error:
         raise HabcastError(f"The model in {folder} is damaged: {str(error).splitlines()[0][:200]}") from error
-    return MODELS[about.recipe](about, arrays, lambda inputs: session.run(None, inputs)[0])
+    return MODELS[about.recipe](about, arrays, *networks)
+
+
+def _has_areas(about: About) -> bool:
+    """Before format 2, a user could give a domain of their own this name."""
+    return about.domain == COAST and about.format > 1
+
+
+def _network(path: Path) -> Network:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the network is too small to repay waking a thread pool
+    session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    names = [tensor.name for tensor in session.get_inputs()]
+    return lambda inputs: session.run(None, {name: inputs[name] for name in names})[0]
 
 
 def read_about(folder: Path) -> About:

@@ -14,6 +14,7 @@ from habcast.targets import LEADS
 FORCING_DAYS = 14  # days of forcing that a forecast can see, the issue day included
 MARGIN = 2  # cells that the convolutions see on each side
 DAYS_PER_YEAR = 365.2425
+FAINT_VALUE = 10_000  # cells/L, under which counts differ little
 RADII = (0.3, 1, 3, 8)
 FLOWS = (("eastward_wind", "northward_wind"), ("eastward_sea_water_velocity", "northward_sea_water_velocity"))
 
@@ -40,6 +41,7 @@ class Features(NamedTuple):
     cells: np.ndarray  # (issue day, row, column, channel); NaN where forcing is missing
     groups: tuple[str, ...]  # the group of each channel of `cells`
     nearby: np.ndarray  # (issue day, row, column): how much bloom was seen around the cell lately
+    named: np.ndarray  # per issue day, from 0 to 1: how far the recent blooms are known from place names alone
 
 
 def features(
@@ -62,12 +64,16 @@ def features(
     seen = _counts(history, design.threshold) if design.threshold else _presence(history)
     maps = [seen["recent", 0.3], seen["older", 0.3], sea_fraction]
     surround = gaussian_filter(sea_fraction, 1, radius=MARGIN)
+    named = _named_share(history)
+    for_levels = bool(design.levels) and not design.threshold
     channels = [
         *(("sightings", value[inner]) for value in seen.values()),
+        *(("density", value[inner]) for value in (_densities(history) if for_levels else ())),
+        *[("feed", named)] * for_levels,
         *(("surveys", value) for value in _surveys(history, design)),
         ("habitat", sea_fraction[inner]),
         ("habitat", surround[inner]),
-        *(("calendar", value) for value in _calendar(issue_days) if design.calendar),
+        *(("calendar", value) for value in time_of_year(issue_days) if design.calendar),
         *(("forcing", value) for value in _forcing(design, forcing, seen["recent", 3], len(issue_days))),
     ]
     shape = len(issue_days), *box.shape
@@ -76,7 +82,13 @@ def features(
         np.moveaxis(np.stack([np.broadcast_to(value, shape) for _, value in channels], dtype="f4"), 0, -1),
         tuple(group for group, _ in channels),
         seen["older", 3][inner],
+        named[:, 0, 0],
     )
+
+
+def density(value: np.ndarray) -> np.ndarray:
+    """A count on a log scale, and 0 where there is none."""
+    return np.log1p(np.nan_to_num(value) / FAINT_VALUE)
 
 
 def _presence(history: History) -> dict[tuple[str, float], np.ndarray]:
@@ -95,6 +107,23 @@ def _presence(history: History) -> dict[tuple[str, float], np.ndarray]:
         maps["extent", radius] = history.fade(filled, 1.5)
         maps["latest extent", radius] = history.latest(filled, within=3)
     return {key: np.sqrt(value) for key, value in maps.items()}
+
+
+def _densities(history: History) -> Iterator[np.ndarray]:
+    """How dense the blooms around each cell were: in the newest bulletin, and lately."""
+    bloom = history.raster(history.reports.bloom)
+    dense = history.raster(history.reports.bloom * density(history.reports.value))
+    for radius in RADII[1:]:
+        doubt = 0.01 / radius**2  # with little bloom nearby, the mean shrinks to zero
+        near, total = history.blur(bloom, radius), history.blur(dense, radius)
+        yield history.latest(total, within=3) / (history.latest(near, within=3) + doubt)
+        yield history.fade(total, 2) / (history.fade(near, 2) + doubt)
+
+
+def _named_share(history: History) -> np.ndarray:
+    placed = (history.reports.bloom > 0) & np.isfinite(history.reports.lat)
+    any_kind, given = history.series(placed), history.series(placed & ~history.reports.named)
+    return history.fade(any_kind - given, 1.5) / np.maximum(history.fade(any_kind, 1.5), 1e-6)
 
 
 def _counts(history: History, threshold: float) -> dict[tuple[str, float], np.ndarray]:
@@ -118,17 +147,16 @@ def _counts(history: History, threshold: float) -> dict[tuple[str, float], np.nd
 def _surveys(history: History, design: Design) -> Iterator[np.ndarray]:
     """The state of the whole coast: whether anyone looked, what they found, and how dense it was."""
     reports = history.reports
-    density = np.log1p(np.nan_to_num(reports.value) / 1e4)
     placed = reports.bloom * np.isfinite(reports.lat)
-    states = [history.series(density), np.log1p(history.series(placed, np.add))]
+    states = [history.series(density(reports.value)), np.log1p(history.series(placed, np.add))]
     if not design.threshold:
-        states += [history.series(np.ones(len(density))), history.series(reports.bloom > 0)]
+        states += [history.series(np.ones(len(placed))), history.series(reports.bloom > 0)]
     for state in states:
         for half_life in (0.3, 2, 7):
             yield history.fade(state, half_life)
 
 
-def _calendar(issue_days: np.ndarray) -> Iterator[np.ndarray]:
+def time_of_year(issue_days: np.ndarray) -> Iterator[np.ndarray]:
     """The time of year, as its first two harmonics."""
     angle = 2 * np.pi * issue_days[:, None, None] / DAYS_PER_YEAR
     yield from (wave(harmonic * angle) for harmonic in (1, 2) for wave in (np.sin, np.cos))

@@ -77,6 +77,14 @@ class Flag(NamedTuple):
         return facts | ({"input": self.input, "label": VARIABLES[self.input].label} if self.input else {})
 
 
+def gravest(doubts: Mapping[Doubt, Extent], sea: np.ndarray, days: int) -> np.ndarray:
+    """As (issue day, row, column), the first of DOUBTS that holds, or NO_DOUBT."""
+    doubt = np.full((days, *sea.shape), NO_DOUBT, "i1")
+    for kind in reversed([kind for kind in DOUBTS if kind in doubts]):
+        doubt[doubts[kind].cells & sea] = DOUBTS.index(kind)
+    return doubt
+
+
 def without_low(chances: np.ndarray, doubt: np.ndarray, low_below: float) -> np.ndarray:
     """Rounded, and NaN where a chance is low and there is doubt. `doubt` lacks axis 1, the targets."""
     chances = np.round(chances.astype("f8"), DIGITS)
@@ -119,10 +127,9 @@ class Forecast:
 
         A model without chances of its own `around` sites, at `levels`, gives each site its own cell's likeliest day.
         """
-        doubt, flags = np.full((len(issue_days), *box.shape), NO_DOUBT, "i1"), [list(day) for day in notices]
+        doubt, flags = gravest(doubts, sea, len(issue_days)), [list(day) for day in notices]
         for kind in reversed([kind for kind in DOUBTS if kind in doubts]):
             cells, since = doubts[kind].cells & sea, doubts[kind].since
-            doubt[cells] = DOUBTS.index(kind)
             for number in np.flatnonzero(cells.any(axis=(1, 2))):
                 flags[number].insert(0, Flag(kind, None if since[number] == NEVER else day_of(since[number])))
         level, least = targets[0].level, likeliest_day(output)

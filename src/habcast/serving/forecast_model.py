@@ -1,5 +1,7 @@
 """A trained model of the forecast recipe."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,18 +12,20 @@ from habcast.evidence.doubt import MAX_LAG, Assessment, assess
 from habcast.evidence.records import Placement
 from habcast.evidence.rules import RECENT_DAYS, Rules
 from habcast.grid.coast import Shore
+from habcast.grid.places import Area, at_sea, read_areas
 from habcast.observations.view import Observations
 from habcast.seasons import DAY, day_numbers
-from habcast.serving import request, sightings
+from habcast.serving import place_request, request, sightings
+from habcast.serving.areas import AreaModel, by_position_alone
 from habcast.serving.features import FORCING_DAYS, features
 from habcast.serving.forecast import Flag, Forecast, Notice, Status
 from habcast.serving.history import WINDOW
-from habcast.serving.inputs import Series, delayed, input_days, read_series, reports_of
+from habcast.serving.inputs import HISTORY, Series, delayed, input_days, read_series, reports_of
 from habcast.serving.model import Model
-from habcast.serving.scaling import Scaler, network_inputs
+from habcast.serving.place_forecast import PlaceForecast, postponed
+from habcast.serving.scaling import Scaler, by_feed, network_inputs
 from habcast.targets import LEADS, daily_maps
 
-HISTORY = (WINDOW - 1 + MAX_LAG) * DAY  # how old a record can be and still bear on a forecast
 ISSUE_DAY = FORCING_DAYS - 1  # its place among an input's offsets
 
 
@@ -53,19 +57,36 @@ class ForecastModel(Model):
         return Prepared(days, rules, assessment, inputs, self._notices(known, days, rules, assessment.lag, series))
 
     def finish(self, prepared: Prepared, output: np.ndarray) -> Forecast:
-        """`output` is (issue day, row, column, lead). After a lag, each valid day takes a longer lead."""
-        leads = np.minimum(np.arange(len(LEADS)) + prepared.assessment.lag[:, None], len(LEADS) - 1)
+        """`output` is (issue day, row, column, output). After a lag, each valid day takes a longer lead."""
+        about, lag = self.about, prepared.assessment.lag
+        daily, around = np.split(np.moveaxis(output, -1, 1), [len(LEADS)], axis=1)
+        at = np.arange(len(lag))[:, None], np.minimum(np.arange(len(LEADS)) + lag[:, None], len(LEADS) - 1)
+        later, named = daily[at], prepared.inputs["named"][:, 0, 0].astype("f8")
+        thresholds = by_feed(np.array([about.thresholds, about.text_thresholds or about.thresholds]), named)
+        if around.size and (late := lag > 0).any():
+            around = around.copy()
+            around[late] = postponed(around[late], daily[late], later[late])
         return Forecast.weighed(
-            self.about.box,
+            about.box,
             self.sea,
             prepared.days,
             daily_maps(prepared.rules.level),
-            output=np.moveaxis(output, -1, 1)[np.arange(len(leads))[:, None], leads],
-            thresholds=np.array(self.about.thresholds)[leads],
+            output=later,
+            thresholds=thresholds.round(4)[at],
             doubts=prepared.assessment.doubts,
             low_below=prepared.rules.low_below,
             notices=prepared.notices,
+            levels=about.design.levels,
+            around=around if around.size else None,
         )
+
+    def at_areas(
+        self, forecast: Forecast, observations: Observations, areas: Sequence[Area], rules: Rules
+    ) -> PlaceForecast:
+        if not self.area_network:
+            return super().at_areas(forecast, observations, areas, rules)
+        model = AreaModel(self.about.design, self.sea, self.arrays, self.area_network)
+        return model.forecast(observations, areas, rules, forecast.issue_days, forecast)
 
     def _notices(
         self, known: Observations, days: pd.DatetimeIndex, rules: Rules, lag: np.ndarray, series: dict[str, Series]
@@ -126,7 +147,9 @@ class ForecastModel(Model):
 
     def reply(self, given: Any) -> dict[str, Any]:
         about = self.about
-        request.check_names(given, required=("issue_date", "sightings"), optional=request.LIMITS)
+        request.check_names(
+            given, required=("issue_date", "sightings"), optional=(*request.LIMITS, *place_request.NAMES)
+        )
         rules = request.read_limits(given, about.rules)
         days = pd.DatetimeIndex([request.issue_date(given["issue_date"], rules.timezone)])
         shore = Shore.from_arrays(rules.region, self.arrays) if "world" in self.arrays else None
@@ -142,9 +165,9 @@ class ForecastModel(Model):
         later = observations.records.date[observations.records.date > days[0].to_datetime64()]
         flags = forecast.flags[0] + ([Flag(Notice.SET_ASIDE, pd.Timestamp(later.min()))] if len(later) else [])
         # A reply has no bands to withhold out of season, so it withholds the low chances themselves.
-        in_season = about.calendar.in_season([days[0] + lead * DAY for lead in LEADS])[:, None, None]
+        in_season = about.calendar.in_season([days[0] + lead * DAY for lead in LEADS])
         probability = forecast.probability[0]
-        probability = np.where(in_season | (probability >= rules.low_below), probability, np.nan)
+        probability = np.where(in_season[:, None, None] | (probability >= rules.low_below), probability, np.nan)
         return {
             "issue_date": f"{days[0]:%Y-%m-%d}",
             "lead_days": list(LEADS),
@@ -153,7 +176,28 @@ class ForecastModel(Model):
             "probability": request.to_lists(np.where(self.sea, probability, 0)),
             "warning_threshold": forecast.thresholds[0].tolist(),
             "flags": [flag.as_json() for flag in flags],
+            "site_radius_km": float(about.design.radius_km),
+            "places": [
+                row
+                for names, found in self._places(given, forecast, observations, rules)
+                for row in place_request.rows(found, names, in_season, rules.low_below)
+            ],
         }
+
+    def _places(
+        self, given: dict[str, Any], forecast: Forecast, observations: Observations, rules: Rules
+    ) -> Iterator[tuple[list[str], PlaceForecast]]:
+        if given.get("sites") is not None:
+            names, lat, lon = place_request.read_sites(given["sites"])
+            lat, lon, _ = at_sea(self.about.box, self.sea, lat, lon, place_request.SITE_REACH_KM)
+            yield names, self.at_sites(forecast, lat, lon)
+        if given.get("areas") is not None and (areas := read_areas(given["areas"], "areas", rules.region)):
+            if given.get("bulletins") is None:
+                areas = by_position_alone(areas)
+            else:
+                records = place_request.with_bulletins(observations.records, given["bulletins"], rules)
+                observations = replace(observations, records=records)
+            yield [area.name for area in areas], self.at_areas(forecast, observations, areas, rules)
 
     def example(self) -> dict[str, Any]:
         about, box = self.about, self.about.box
@@ -161,11 +205,12 @@ class ForecastModel(Model):
         row, column = np.argwhere(self.sea)[self.sea.sum() // 2]
         bloom = {"date": day, "lat": float(box.lats[row]), "lon": float(box.lons[column]), "cells_per_litre": 1e6}
         fields = {name: self.typical(name, len(about.design.forcing_offsets(name))).tolist() for name in about.uses}
-        return {"issue_date": day, "sightings": [bloom], **fields}
+        site = {"name": "A farm", "lat": bloom["lat"], "lon": bloom["lon"]}
+        return {"issue_date": day, "sightings": [bloom], "sites": [site], **fields}
 
     def schemas(self) -> tuple[list[Any], dict[str, Any]]:
         from mlflow.types import ColSpec, DataType
-        from mlflow.types.schema import Array, Object, Property
+        from mlflow.types.schema import AnyType, Array, Object, Property
 
         text, number = DataType.string, DataType.double
         optional = dict.fromkeys(("lat", "lon", "cells_per_litre", "weight"), number) | {"bloom": DataType.boolean}
@@ -174,7 +219,14 @@ class ForecastModel(Model):
         inputs = [ColSpec(text, "issue_date"), ColSpec(Array(Object(keys)), "sightings")]
         inputs += [ColSpec(Array(Array(Array(number))), name, required=False) for name in self.about.uses]
         inputs += [ColSpec(number, name, required=False) for name in request.LIMITS]
-        outputs = {"issue_date": text, "lead_days": Array(DataType.long), "valid_date": Array(text)}
+        inputs += [ColSpec(AnyType(), name, required=False) for name in place_request.NAMES]
+        outputs = {
+            "site_radius_km": number,
+            "places": Array(AnyType()),
+            "issue_date": text,
+            "lead_days": Array(DataType.long),
+            "valid_date": Array(text),
+        }
         return inputs, outputs | {"status": text, "warning_threshold": Array(number)}
 
     def caveats(self) -> list[str]:

@@ -21,6 +21,7 @@ class Reports:
     lon: np.ndarray
     bloom: np.ndarray  # 0 for none; else the credence, which is 1 for a given position
     value: np.ndarray
+    named: np.ndarray  # whether its position comes from a place name
 
     def where(self, keep: np.ndarray) -> Self:
         return type(self)(*(getattr(self, field.name)[keep] for field in fields(self)))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from habcast.evidence.doubt import MAX_LAG
 from habcast.evidence.records import CONCLUSIVE, Placement, Records, among
 from habcast.evidence.rules import Rules
 from habcast.grid.gaps import carry_forward
@@ -14,7 +15,9 @@ from habcast.grid.lattice import Box
 from habcast.observations.view import Inputs
 from habcast.seasons import DAY, day_numbers, days_from
 from habcast.serving.features import Design
-from habcast.serving.history import Reports
+from habcast.serving.history import WINDOW, Reports
+
+HISTORY = (WINDOW - 1 + MAX_LAG) * DAY  # how old a record can be and still bear on a forecast
 
 
 class Series(NamedTuple):
@@ -27,7 +30,8 @@ class Series(NamedTuple):
 def reports_of(evidence: Records, rules: Rules) -> Reports:
     records = evidence[among(evidence.finding, CONCLUSIVE)]
     lat, lon = np.where(records.placement == Placement.UNPLACED, np.nan, [records.lat, records.lon])
-    return Reports(day_numbers(records.date), lat, lon, rules.is_bloom(records) * records.credence, records.value)
+    bloom, named = rules.is_bloom(records) * records.credence, records.placement == Placement.NAMED
+    return Reports(day_numbers(records.date), lat, lon, bloom, records.value, named)
 
 
 def input_days(design: Design, name: str, issue_days: pd.DatetimeIndex) -> pd.DatetimeIndex:

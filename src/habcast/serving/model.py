@@ -45,6 +45,7 @@ class About(BaseModel):
     bounds: dict[str, tuple[float, float]]  # physical ranges
     seen: dict[str, tuple[float, float]]  # ranges in training
     thresholds: list[float]  # per lead
+    text_thresholds: list[float] = []  # the same, where they differ for forecasts from place names
     settings: dict[str, Any]
     key: str
     # Added at registration.

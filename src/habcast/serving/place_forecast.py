@@ -16,14 +16,6 @@ class PlaceForecast:
     doubt: np.ndarray  # (issue day, place), as in `Forecast`
     covered: np.ndarray  # per place, whether it has any sea in the model's cells
 
-    def to_frame(self, names: np.ndarray) -> pd.DataFrame:
-        """A row for each place, issue day and target."""
-        place, day, target = np.indices(self.probability.transpose(2, 0, 1).shape).reshape(3, -1)
-        facts = pd.DataFrame(self.targets).iloc[target].reset_index(drop=True)
-        columns = {"site": np.asarray(names, object)[place], "issue_date": self.issue_days[day]}
-        table = pd.DataFrame(columns).join(facts[["first_lead", "last_lead", "level"]])
-        return table.assign(probability=self.probability[day, target, place], place=facts.place.astype(str))
-
 
 def ordered(chances: np.ndarray) -> np.ndarray:
     """Raise each chance, on axis 1 of `windows`, to those of the events that it contains."""
@@ -33,12 +25,12 @@ def ordered(chances: np.ndarray) -> np.ndarray:
 
 
 def likeliest_day(daily: np.ndarray) -> np.ndarray:
-    """For each window, the highest of its days' chances, which the window's own cannot be under. Leads are on axis 1."""
+    """For each window, the highest of its days' chances, which its own cannot be under. Leads are on axis 1."""
     return np.stack([np.fmax.reduce(daily[:, : LEADS.index(last) + 1], axis=1) for last in WINDOWS], axis=1)
 
 
 def postponed(chances: np.ndarray, daily: np.ndarray, later: np.ndarray) -> np.ndarray:
-    """Chances for windows that start some days later: their rate changes as the daily chances do from `daily` to `later`."""
+    """Chances for windows that start some days later. Their rate changes as the days' do, from `daily` to `later`."""
     sums = [
         np.stack([days[:, : LEADS.index(last) + 1].sum(axis=1) for last in WINDOWS], axis=1) for days in (later, daily)
     ]

@@ -1,6 +1,6 @@
 """From features to the forecast network's inputs."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -20,7 +20,10 @@ class Scaler(NamedTuple):
 
     def apply(self, cells: np.ndarray) -> np.ndarray:
         """Standard scores, bounded. A gap in forcing becomes its training mean."""
-        return np.clip(np.nan_to_num((cells - self.mean) / self.spread), -6, 6).astype("f4")
+        scores = np.subtract(cells, self.mean, dtype="f4")
+        scores /= self.spread
+        scores[np.isnan(scores)] = 0
+        return np.clip(scores, -6, 6, out=scores)
 
 
 def taper(rows: int, columns: int) -> np.ndarray:
@@ -32,5 +35,11 @@ def taper(rows: int, columns: int) -> np.ndarray:
 def network_inputs(found: Features, habitat: np.ndarray, scaler: Scaler) -> dict[str, np.ndarray]:
     days, rows, columns, _ = found.cells.shape
     cells = np.concatenate([found.cells, np.broadcast_to(habitat, (days, *habitat.shape))], axis=-1, dtype="f4")
-    share = np.broadcast_to(taper(rows, columns)[..., None], (days, rows, columns, 1))
-    return {"maps": found.maps, "cells": scaler.apply(cells), "taper": np.ascontiguousarray(share)}
+    shares = {"taper": taper(rows, columns)[..., None], "named": found.named[:, None, None, None]}
+    images = {name: np.full((days, rows, columns, 1), share, "f4") for name, share in shares.items()}
+    return {"maps": found.maps, "cells": scaler.apply(cells), **images}
+
+
+def by_feed(values: Any, named: Any) -> Any:
+    """Between the first of two values, which is for positions, and the second, which is for place names."""
+    return (1 - named) * values[0] + named * values[1]

@@ -79,7 +79,7 @@ def read(given: Any, rules: Rules, shore: Shore | None) -> Observations:
     found = np.where(among(stated_finding, ("", *DERIVED)), found, stated_finding)
     lost_position = ~positioned & ~(np.isnan(lat) & np.isnan(lon)) & among(found, NOT_FOUND)
     found = np.where(lost_position, Finding.UNCOUNTED, found)
-    days = _days([sighting["date"] for sighting in sent], rules.timezone)
+    days = local_days("sightings", [sighting["date"] for sighting in sent], rules.timezone)
     now = today(rules.timezone).to_datetime64().astype(days.dtype)
     misdated = (days > now) & ~among(found, (*NOT_FOUND, Finding.UNCOUNTED)) & ~(value < rules.level)
     days, found = np.where(misdated, now, days), np.where(misdated, Finding.UNDATED, found)
@@ -103,12 +103,12 @@ def read(given: Any, rules: Rules, shore: Shore | None) -> Observations:
     return Observations(records, exactly(signs_of_life(records, rules)))
 
 
-def _days(dates: list[Any], timezone: str) -> np.ndarray:
+def local_days(name: str, dates: list[Any], timezone: str) -> np.ndarray:
     distinct: dict[str, int] = {}
     codes = [distinct.setdefault(str(given) if isinstance(given, str | date) else "", len(distinct)) for given in dates]
     days = np.array([local_day(text, timezone) for text in distinct], "datetime64[D]")[codes]
     if (wrong := np.isnat(days)).any():
-        raise HabcastError(f"sightings.{wrong.argmax()}.date must be text such as 2019-09-02 or 2019-09-02T14:30.")
+        raise HabcastError(f"{name}.{wrong.argmax()}.date must be text such as 2019-09-02 or 2019-09-02T14:30.")
     return days
 
 

@@ -14,6 +14,7 @@ from habcast.errors import HabcastError
 from habcast.files import atomic
 from habcast.setup.create import STUDIES, round_trip
 from habcast.sources.download.upgrade import upgrade_fetch
+from habcast.targets import WINDOWS
 from habcast.workspace import TEMPLATE
 
 BACKUP = ".before-upgrade"
@@ -28,7 +29,8 @@ def upgrade(root: Path) -> list[str]:
     if written == FORMAT:
         return ["The workspace is up to date."]
     params.insert(0, "format", FORMAT)
-    notes = _season_notes(parse_params(params, root / "params.yaml").study.calendar.in_order) + _renew_fetch(params)
+    notes = _renew_targets(params)
+    notes += _season_notes(parse_params(params, root / "params.yaml").study.calendar.in_order) + _renew_fetch(params)
     _renew_stages(pipeline)
     for name, document in (("dvc.yaml", pipeline), ("params.yaml", params)):
         if not (backup := root / f"{name}{BACKUP}").exists():
@@ -62,6 +64,18 @@ def _renew_stages(pipeline: Any) -> None:
         elif not str(stage.get("do", stage).get("cmd")).count("habcast stage"):
             raise HabcastError(f"dvc.yaml has a stage {name!r} of your own, and habcast needs that name. Rename yours.")
     pipeline["stages"] = ours
+
+
+def _renew_targets(params: Any) -> list[str]:
+    """A bundled study gets today's levels, unless it now forecasts something else."""
+    notes, bundled = [], STUDIES / f"{params['study']['name']}.yaml"
+    if params.setdefault("bulletin", {}).pop("outlook_days", WINDOWS[0]) != WINDOWS[0]:
+        notes.append(f"bulletin.outlook_days is gone: sites are ranked by their chance in the next {WINDOWS[0]} days.")
+    if bundled.exists():
+        ours, theirs = _load(bundled)["labels"], params["labels"]
+        if all(ours.get(key) == theirs.get(key) for key in ("kind", "species", "threshold_cells_per_litre")):
+            theirs.update({key: ours[key] for key in ("levels", "site_radius_km")})
+    return notes
 
 
 def _renew_fetch(params: Any) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from habcast.config.places import Gazetteers
 from habcast.config.tables import Files
 from habcast.errors import HabcastError
+from habcast.sources.place_lists import AREA_FILES, SITE_FILES
 from habcast.sources.tables import read_table
 from habcast.workspace import Workspace
 
@@ -14,7 +15,7 @@ DOCUMENT_NAMES = re.compile(r"(?i)_?(read[ _-]?me|licen[cs]e|changelog|thumbs\.d
 DOCUMENT_SUFFIXES = re.compile(r"(?i)\.(md|rst|pdf|docx?|odt|rtf|hwpx?|pptx?|png|jpe?g|gif|svg|py|r|sh|ipynb|lnk|url)")
 NUMBERS = re.compile(rb"(?m)^\W*\d.*[,;\t|].*\d|\d[ ,;\t|]+[-+]?[\d.]+[ ,;\t|]+[-+]?\d")  # as in a table's row
 HEAD_BYTES = 20_000
-NO_SOURCE_NEEDED = ("sites.csv", "farms.csv", "counties.geojson", "SIMULATED.txt")
+NO_SOURCE_NEEDED = (*SITE_FILES, *AREA_FILES, "SIMULATED.txt")
 
 
 class Listing(NamedTuple):

@@ -39,7 +39,7 @@ def grid(workspace: Workspace, domain: str) -> None:
 
 def region(workspace: Workspace) -> None:
     from habcast.grid.cubes import write_netcdf
-    from habcast.observations.gridding import grid_seasons
+    from habcast.observations.gridding import grid_seasons, with_sites
     from habcast.observations.truth import Seasons, labelled_seasons
     from habcast.recipes import recipe_of
 
@@ -51,7 +51,7 @@ def region(workspace: Workspace) -> None:
             cube = grid_seasons(
                 workspace, observations, alone, params.grid.region, params.forecast.inputs, "whole grid"
             )
-            write_netcdf(cube, folder / workspace.region_cube(year).name)
+            write_netcdf(with_sites(cube, params, observations), folder / workspace.region_cube(year).name)
         write_json(folder / "seasons.json", seasons._asdict())
 
 

@@ -1,4 +1,4 @@
-"""Write the report, the hindcast table, and DVC's metrics and plots."""
+"""Write the report, the tables of hindcasts, and DVC's metrics and plots."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,8 +13,9 @@ from habcast.files import atomic, write_json, write_text
 from habcast.observations.checked import open_records
 from habcast.recipes import recipe_of
 from habcast.scoring.figures import Maps
-from habcast.scoring.hindcasts import MODEL
+from habcast.scoring.hindcasts import FROM_TEXT, MODEL
 from habcast.scoring.page import write_report
+from habcast.scoring.place_hindcasts import open_place_hindcasts, place_table
 from habcast.scoring.place_names import evaluate_places
 from habcast.scoring.sections import monthly, places_section, record_sections
 from habcast.workspace import Workspace
@@ -44,15 +45,20 @@ def evaluate(workspace: Workspace) -> None:
     write_json(reports / "domains.json", findings.domains)
     write_text(reports / "plots/scores.csv", pd.DataFrame(findings.curve).dropna().to_csv(index=False))
     write_text(reports / "plots/blooms.csv", pd.DataFrame(months).to_csv(index=False))
-    _write_hindcasts(tested, reports / "hindcasts.parquet", params.study.simulated)
+    simulated, at_places = {"simulated": params.study.simulated}, open_place_hindcasts(workspace)
+    write_json(reports / "place_scores.json", [row | simulated for row in findings.place_scores])
+    for folder, forecast in ((reports, MODEL), (reports / "text_only", FROM_TEXT)):
+        _write_hindcasts(tested, forecast, folder / "hindcasts.parquet", params.study.simulated)
+        with atomic(folder / "place_hindcasts.parquet") as path:
+            place_table(at_places, forecast).assign(**simulated).to_parquet(path, index=False)
 
 
-def _write_hindcasts(tested: Mapping[str, xr.Dataset], target: Path, simulated: bool) -> None:
+def _write_hindcasts(tested: Mapping[str, xr.Dataset], forecast: str, target: Path, simulated: bool) -> None:
     """A row per sea cell, valid day and lead, unless the model left it unknown."""
     with atomic(target) as path:
         writer = None
         for domain, data in tested.items():
-            ours = data.sel(forecast=MODEL)
+            ours = data.reindex(forecast=[forecast]).isel(forecast=0)
             at = lead, day, row, column = np.nonzero(
                 ~np.isnan(ours.probability.values) & (data.sea_fraction.values > 0)
             )

@@ -12,7 +12,7 @@ def register(workspace: Workspace) -> None:
     with open_store(workspace) as client:
         for search in read_json(workspace.pool / "pool.json").get("searches", []):
             log_search(workspace, client, search, "pooled")
-        for domain in workspace.params.domains:
+        for domain in scores:  # the whole coast is among them if the recipe makes its model
             folder = workspace.model(domain)
             run = log_search(workspace, client, read_json(folder / "search.json"), domain)
             print(registry.register(workspace, client, folder, run, scores[domain]))

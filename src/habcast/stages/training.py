@@ -25,6 +25,10 @@ def search(workspace: Workspace, domains: Sequence[str]) -> None:
         log_searches(workspace, recipe_of(workspace).search(executor, domains))
 
 
+def coast(workspace: Workspace) -> None:
+    recipe_of(workspace).coast()
+
+
 def log_searches(workspace: Workspace, searches: Iterable[tuple[str, SearchRecord]]) -> None:
     """Each is logged as soon as it is finished. MLflow is imported here, while the workers start."""
     from habcast.tracking.runs import log_search

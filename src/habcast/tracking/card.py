@@ -14,7 +14,7 @@ def model_card(model: Model, credit: str) -> str:
         (not about.scores["beats_baselines"], "It does not beat the baselines on its test days."),
         *((True, caveat) for caveat in caveats),
         (bool(about.inferred_seasons), "The positions of its place-name seasons are inferred."),
-        (True, "It does not predict density, toxicity or fish kills, nor anything outside its cells and months."),
+        (True, "It does not predict toxicity or fish kills, nor anything outside its cells and months."),
     ]
     lines = [
         f"# {about.name}, version {about.version}",

@@ -11,7 +11,7 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from habcast.files import write_json, write_text
-from habcast.serving.bundle import open_model
+from habcast.serving.bundle import open_model, read_about
 from habcast.serving.model import Model
 from habcast.tracking.card import model_card
 from habcast.tracking.gate import verdict
@@ -41,7 +41,7 @@ def register(workspace: Workspace, client: MlflowClient, folder: Path, run_id: s
         reason = "The champion's files are gone."
         if model.has_files(champion):
             with model.folder(champion) as theirs:
-                passed, reason = verdict(*(xr.load_dataset(at / "hindcast.nc") for at in (folder / "bundle", theirs)))
+                passed, reason = _judge(folder / "bundle", theirs)
     tags = {"gate": version.tags.get("gate", reason), "beats_baselines": str(scores["beats_baselines"]).lower()}
     for key, value in tags.items():
         client.set_model_version_tag(model.name, number, key, value)
@@ -52,6 +52,13 @@ def register(workspace: Workspace, client: MlflowClient, folder: Path, run_id: s
     client.set_model_version_tag(model.name, number, "settled", "true")
     weak = "" if scores["beats_baselines"] else " It does not beat the baselines."
     return f"{model.name} version {number} is {CHAMPION if passed else CHALLENGER}. {reason}{weak}"
+
+
+def _judge(new: Path, champion: Path) -> tuple[bool, str]:
+    ours, theirs = (read_about(folder).design for folder in (new, champion))
+    if theirs.levels and (ours.levels, ours.radius_km) != (theirs.levels, theirs.radius_km):
+        return True, "The champion forecasts other levels, or another radius, than params.yaml asks for."
+    return verdict(*(xr.load_dataset(folder / "hindcast.nc") for folder in (new, champion)))
 
 
 def _create(client: MlflowClient, folder: Path, built: Model, run_id: str) -> ModelVersion:

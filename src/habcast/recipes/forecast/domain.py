@@ -13,7 +13,9 @@ from habcast.evidence.rules import usual_recent_days
 from habcast.files import atomic, read_json, write_json
 from habcast.grid.cubes import CubeInputs
 from habcast.observations.checked import open_records
+from habcast.observations.view import Observations
 from habcast.recipes.bundling import describe, write_bundle
+from habcast.recipes.forecast.baselines import Baselines
 from habcast.recipes.forecast.ensemble import Ensemble, Member
 from habcast.recipes.forecast.folds import TrainingData
 from habcast.recipes.forecast.hindcast import hindcast
@@ -21,8 +23,9 @@ from habcast.recipes.forecast.local_search import LocalSearch
 from habcast.recipes.forecast.pooled_search import ensemble_path
 from habcast.recipes.forecast.rows import design_of
 from habcast.recipes.forecast.splits import outer_folds
-from habcast.recipes.jobs import Arrays, Jobs, call, load_arrays
+from habcast.recipes.jobs import Arrays, Jobs, call
 from habcast.recipes.search import Search, progress
+from habcast.scoring.hindcasts import joined
 from habcast.serving.features import MARGIN
 from habcast.serving.forecast_model import ForecastModel
 from habcast.serving.model import About
@@ -46,19 +49,36 @@ class Trained:
         return self.executor.submit(call, f"forecast.fits.{job}", arguments)
 
     def model(self, workspace: Workspace, about: About, cube: xr.Dataset) -> ForecastModel:
-        pooled, coast = Ensemble.load(self.ensemble), workspace.coast
-        arrays = {
-            "sea_fraction": cube.sea_fraction.values,
-            "habitat": pooled.habitat[about.design.region.window(about.box)],
-            "surroundings": coast.sea_fraction(about.box.grown(MARGIN)),
-            **pooled.scaler._asdict(),
-            **coast.shore.arrays(),
-        }
-        own = {
-            "thresholds": pooled.thresholds.round(4).tolist(),
-            "uses": list(about.design.inputs) * pooled.uses_forcing,
-        }
-        return ForecastModel(about.model_copy(update=own), arrays, lambda inputs: self.run([inputs])[0])
+        about, arrays = fitted(workspace, about, Ensemble.load(self.ensemble), cube.sea_fraction.values)
+        return ForecastModel(about, arrays, lambda inputs: self.run([inputs])[0])
+
+
+def fitted(workspace: Workspace, about: About, pooled: Ensemble, sea_fraction: np.ndarray) -> tuple[About, Arrays]:
+    """What a model takes from its ensemble, besides the network."""
+    coast, thresholds = workspace.coast, pooled.thresholds.round(4).tolist()
+    arrays = {
+        "sea_fraction": sea_fraction,
+        "habitat": pooled.habitat[about.design.region.window(about.box)],
+        "surroundings": coast.sea_fraction(about.box.grown(MARGIN)),
+        **pooled.scaler._asdict(),
+        **coast.shore.arrays(),
+    }
+    uses = list(about.design.inputs) * pooled.uses_forcing
+    return about.model_copy(
+        update={"thresholds": thresholds[0], "text_thresholds": thresholds[1], "uses": uses}
+    ), arrays
+
+
+def untrained(
+    workspace: Workspace, domain: str, cube: xr.Dataset, observations: Observations, named: list[int], **facts: Any
+) -> About:
+    """All that is known of a model before its ensemble is."""
+    params = workspace.params
+    rules = replace(params.rules, recent_days=usual_recent_days(observations.evidence, params.rules))
+    design = design_of(params)
+    return describe(
+        workspace, domain, cube, design, rules=rules, inferred_seasons=named, uses=[], thresholds=[], **facts
+    )
 
 
 def train_domain(workspace: Workspace, executor: Executor, domain: str) -> SearchRecord:
@@ -75,21 +95,11 @@ def train_domain(workspace: Workspace, executor: Executor, domain: str) -> Searc
             search = Search(f"domain {domain}, {local.outer.name}", (jobs.key, local.candidates), workspace)
             trained.append(Trained(executor, ensemble_path(workspace.pool, local.outer), local.run(search, advance)))
     record = search.record()
-    about = describe(
-        workspace,
-        domain,
-        cube,
-        design_of(params),
-        rules=replace(params.rules, recent_days=usual_recent_days(observations.evidence, params.rules)),
-        key=record["key"],
-        settings=pooled_search["best"] | {f"local_{name}": value for name, value in record["best"].items()},
-        inferred_seasons=data.named,
-        uses=[],
-        thresholds=[],
-    )
+    settings = pooled_search["best"] | {f"local_{name}": value for name, value in record["best"].items()}
+    about = untrained(workspace, domain, cube, observations, data.named, key=record["key"], settings=settings)
 
     def held_out(fold: Trained, year: int) -> xr.Dataset:
-        baselines, season = load_arrays(fold.ensemble.with_name("baselines.npz")), about.calendar.season(year)
+        baselines, season = Baselines.load(fold.ensemble), about.calendar.season(year)
         return hindcast(fold.model(workspace, about, cube), fold.run, baselines, observations, cube, season)
 
     with atomic(workspace.model(domain)) as folder, ThreadPoolExecutor(2) as threads:
@@ -103,8 +113,7 @@ def train_domain(workspace: Workspace, executor: Executor, domain: str) -> Searc
             for outer, fold in zip(outers, trained, strict=True)
             for year in outer.held_out
         }
-        parts = [seasons[year].result() for year in sorted(seasons)]
-        tested = xr.concat(parts, "time", data_vars="minimal", join="outer", fill_value={"warning": 0})
+        tested = joined([seasons[year].result() for year in sorted(seasons)])
         exported.result()
         write_bundle(workspace, folder / "bundle", final.about, final.arrays, cube, tested)
         write_json(folder / "search.json", record)

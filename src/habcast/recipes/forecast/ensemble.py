@@ -10,7 +10,8 @@ from scipy.special import expit
 
 from habcast.recipes.jobs import load_arrays, save_arrays
 from habcast.scoring.cases import Cases
-from habcast.serving.scaling import Scaler
+from habcast.serving.scaling import Scaler, by_feed
+from habcast.targets import LEADS, WINDOWS
 
 CALIBRATION_PULL = 0.05  # towards no change, per bloom
 LEAST_THRESHOLD, UNSKILLED_THRESHOLD = 0.01, 0.5
@@ -34,35 +35,52 @@ class Member(NamedTuple):
 @dataclass(frozen=True)
 class Ensemble:
     members: list[Member]
-    slope: float
-    intercept: float
-    thresholds: np.ndarray  # per lead
+    slopes: np.ndarray  # (2, output): for forecasts from positions, and from place names
+    intercepts: np.ndarray
+    thresholds: np.ndarray  # (2, lead)
     scaler: Scaler
     habitat: np.ndarray  # (row, column, channel) over the study's grid
     uses_forcing: bool  # in any member
 
-    def calibrate(self, logits: np.ndarray) -> np.ndarray:
-        return self.slope * logits + self.intercept
+    def calibrate(self, logits: np.ndarray, named: np.ndarray) -> np.ndarray:
+        return by_feed(self.slopes, named) * logits + by_feed(self.intercepts, named)
 
     def save(self, target: Path) -> None:
         arrays = {f"weights{number}": member.weights for number, member in enumerate(self.members)}
         arrays |= {"sizes": np.array([member[:2] for member in self.members]), "habitat": self.habitat}
-        arrays |= {"calibration": np.array([self.slope, self.intercept]), "thresholds": self.thresholds}
+        arrays |= {"calibration": np.array([self.slopes, self.intercepts]), "thresholds": self.thresholds}
         save_arrays(target, arrays | self.scaler._asdict() | {"uses_forcing": np.array(self.uses_forcing)})
 
     @classmethod
     def load(cls, path: Path) -> Self:
         stored = load_arrays(path)
         members = [Member(*size, stored[f"weights{n}"]) for n, size in enumerate(stored["sizes"].tolist())]  # type: ignore[call-arg]
-        slope, intercept = stored["calibration"].tolist()
+        slopes, intercepts = stored["calibration"]
         scaler = Scaler(stored["mean"], stored["spread"])
         return cls(
-            members, slope, intercept, stored["thresholds"], scaler, stored["habitat"], bool(stored["uses_forcing"])
+            members, slopes, intercepts, stored["thresholds"], scaler, stored["habitat"], bool(stored["uses_forcing"])
         )
 
 
 def as_cases(logits: np.ndarray, target: np.ndarray, weight: np.ndarray) -> Cases:
     return Cases.of(expit(logits.astype("f8")), target, weight=weight)
+
+
+def calibrated_by_feed(
+    logits: np.ndarray, target: np.ndarray, weight: np.ndarray, named: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `slopes`, `intercepts` and `thresholds` of an `Ensemble`. The leads share a line, as do a level's windows."""
+    daily, *levels = np.split(np.arange(logits.shape[1]), range(len(LEADS), logits.shape[1], len(WINDOWS)))
+    lines, thresholds = np.empty((2, 2, logits.shape[1])), np.empty((2, len(LEADS)))
+    for number, share in enumerate((1 - named, named)):
+        own = weight * share[:, None]
+        own = own if (own * target).any() else weight  # a study may have just one kind of feed
+        for outputs in (daily, *levels):
+            line = calibration(logits[:, outputs], target[:, outputs], own[:, outputs])
+            lines[:, number, outputs] = np.array(line)[:, None]
+        chances = expit(lines[0, number] * logits + lines[1, number])
+        thresholds[number] = warning_thresholds(chances[:, daily], target[:, daily], own[:, daily])
+    return lines[0], lines[1], thresholds
 
 
 def calibration(logits: np.ndarray, target: np.ndarray, weight: np.ndarray) -> tuple[float, float]:

@@ -1,9 +1,9 @@
 """The forecast recipe's jobs. They run on workers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from habcast.recipes.forecast.network import forecast_model, forecast_network
 from habcast.recipes.forecast.rows import Rows
 from habcast.recipes.jobs import Arrays, pack, unpack
 from habcast.recipes.runtime import keras
-from habcast.recipes.training import Batch, Trainer, cross_entropy, glorot
+from habcast.recipes.training import Batch, Trainer, base_logits, cosine_rates, cross_entropy, glorot
+from habcast.serving.model import Network
 from habcast.serving.scaling import taper
-from habcast.targets import LEADS
 
 BATCH_SIZE, EPOCH_ROWS, CURVE_ROWS = 512, 32_768, 2048
 POOLED_RATE, LOCAL_RATE = 5e-3, 2e-3
@@ -25,8 +25,8 @@ BLOOM_MASS = 0.05  # weights are scaled to give blooms this share, so weight dec
 
 
 @cache
-def _trainer(channels: int, layers: int, filters: int) -> Trainer:
-    return Trainer(forecast_network(channels, layers, filters), cross_entropy, batch_size=BATCH_SIZE)
+def _trainer(channels: int, outputs: int, layers: int, filters: int) -> Trainer:
+    return Trainer(forecast_network(channels, outputs, layers, filters), cross_entropy, batch_size=BATCH_SIZE)
 
 
 @lru_cache(4)
@@ -35,21 +35,21 @@ def _fold(rows: Path, key: str, hidden: tuple[int, ...]) -> Fold:
     return Fold(TrainingData(rows), hidden)
 
 
-def _load(model: keras.Model, weights: np.ndarray) -> keras.Model:
+def with_weights(model: keras.Model, weights: np.ndarray) -> keras.Model:
     model.set_weights(unpack(weights, [weight.shape for weight in model.weights]))
     return model
 
 
 def _batch(fold: Fold, rows: Rows, share: np.ndarray | None = None) -> Batch:
-    offset = np.zeros((len(rows.target), 1, 1, len(LEADS)), "f4")
+    offset = np.zeros_like(rows.target[:, None, None])
     share = np.ones(len(rows.target), "f4") if share is None else share
     inputs = *fold.inputs(rows), offset, share[:, None, None, None]
-    return Batch(inputs, rows.target[:, None, None], rows.weight[:, None, None])
+    return Batch(inputs, rows.target[:, None, None], (rows.weight * fold.data.emphasis)[:, None, None])
 
 
 def _logits(member: Member, batch: Batch) -> np.ndarray:
-    trainer = _trainer(batch.inputs[1].shape[-1], member.layers, member.filters)
-    _load(trainer.model, member.weights)
+    trainer = _trainer(batch.inputs[1].shape[-1], batch.target.shape[-1], member.layers, member.filters)
+    with_weights(trainer.model, member.weights)
     return trainer.predict([*batch.inputs[:2], np.zeros_like(batch.target), np.ones_like(batch.inputs[3])])
 
 
@@ -69,7 +69,7 @@ def _train(
         watched,
         start=start,
         orders=np.stack([random.permutation(rows)[:EPOCH_ROWS] for _ in range(setting.epochs)]),
-        rates=rate * (1 + np.cos(np.pi * np.arange(setting.epochs) / setting.epochs)) / 2,
+        rates=cosine_rates(rate, setting.epochs),
         checkpoints=[setting.epochs],
         weight_decay=setting.weight_decay,
     )
@@ -97,11 +97,10 @@ def fit_pooled(rows: Path, key: str, hidden: tuple[int, ...], setting: Setting, 
     fold = _fold(rows, key, hidden)
     seen = fold.data.rows.where(fold.training_rows(named="places" not in setting.without))
     trust = np.where(np.isin(seen.season, fold.data.named), setting.inferred_weight, 1).astype("f4")
-    train = _batch(fold, seen)._replace(weight=(seen.weight * trust[:, None])[:, None, None])
-    trainer = _trainer(len(fold.data.groups), setting.layers, setting.filters)
+    train = _batch(fold, replace(seen, weight=seen.weight * trust[:, None]))
+    trainer = _trainer(len(fold.data.groups), train.target.shape[-1], setting.layers, setting.filters)
     start = _start(trainer, fold, setting, train, seed)
-    blooms = (train.weight * train.target).sum() + 0.5
-    start[-1][:] = np.log(blooms / (train.weight.sum() - blooms + 1))
+    start[-1][:] = base_logits(train)
     valid = _batch(fold, fold.data.rows.where(fold.data.select(hidden)))
     return _train(trainer, train, valid, start, setting, POOLED_RATE, seed)
 
@@ -123,29 +122,35 @@ def fit_local(
     def corrected(index: np.ndarray) -> Batch:
         chosen = fold.data.rows.where(index)
         batch = _batch(fold, chosen, share[*(chosen.cell - [span.start for span in window]).T])
-        batch.inputs[2][:] = pooled.calibrate(np.mean([_logits(member, batch) for member in pooled.members], axis=0))
+        logits = np.mean([_logits(member, batch) for member in pooled.members], axis=0)
+        batch.inputs[2][:] = pooled.calibrate(logits, chosen.named[:, None, None, None])
         return batch
 
     valid = corrected(fold.data.select(block, window))
     if not setting.epochs:
         return {"logits": valid.inputs[2][:, 0, 0], "curve": np.empty((0, 2))}
     train = corrected(fold.training_rows(window=window))
-    trainer = _trainer(len(fold.data.groups), setting.layers, setting.filters)
+    trainer = _trainer(len(fold.data.groups), train.target.shape[-1], setting.layers, setting.filters)
     return _train(trainer, train, valid, _start(trainer, fold, setting, train, seed), setting, LOCAL_RATE, seed)
 
 
-def _assemble(pooled: Ensemble, local: Member | None) -> keras.Model:
+def assemble(pooled: Ensemble, local: Member | None) -> keras.Model:
+    sizes = len(pooled.scaler.mean), pooled.slopes.shape[1]
+
     def network(member: Member) -> keras.Model:
-        return _load(forecast_network(len(pooled.scaler.mean), member.layers, member.filters), member.weights)
+        return with_weights(forecast_network(*sizes, member.layers, member.filters), member.weights)
 
     members = [network(member) for member in pooled.members]
-    return forecast_model(members, pooled.slope, pooled.intercept, network(local) if local else None)
+    return forecast_model(members, pooled.slopes, pooled.intercepts, network(local) if local else None)
 
 
-def predict(ensemble: Path, local: Member | None, inputs: Sequence[dict[str, Any]]) -> list[np.ndarray]:
-    model = _assemble(Ensemble.load(ensemble), local)
-    return [model([given[tensor.name] for tensor in model.inputs]).numpy() for given in inputs]
+def as_network(model: keras.Model) -> Network:
+    return lambda inputs: model(keras.tree.map_structure(lambda tensor: inputs[tensor.name], model.input)).numpy()
+
+
+def predict(ensemble: Path, local: Member | None, inputs: Sequence[Arrays]) -> list[np.ndarray]:
+    return list(map(as_network(assemble(Ensemble.load(ensemble), local)), inputs))
 
 
 def finish(ensemble: Path, local: Member | None, folder: Path) -> None:
-    export(_assemble(Ensemble.load(ensemble), local), folder)
+    export(assemble(Ensemble.load(ensemble), local), folder)

@@ -11,8 +11,10 @@ from habcast.files import read_json
 from habcast.recipes.forecast.rows import Rows
 from habcast.serving.history import WINDOW
 from habcast.serving.scaling import Scaler
+from habcast.targets import LEADS
 
-HABITAT_GROUPS = ("habitat", "habitat", "hotspots", "hotspots", "hotspots", "places", "places")
+HABITAT_GROUPS = ("habitat", "habitat", "hotspots", "hotspots", "hotspots", "places", "places", "places")
+SITE_EMPHASIS = 0.15  # a site has several times the blooms of a cell, and would otherwise drown it
 MAX_ROWS = 400_000  # a fit sees no more than this many rows anyway
 
 
@@ -34,7 +36,12 @@ class TrainingData:
 
     def truth(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether there was a bloom, as 0 or 1, and the weights, for rows of labelled seasons."""
-        return (self.rows.target[rows] >= 0.5).astype("f4"), self.rows.weight[rows]
+        return (self.rows.target[rows] >= 0.5).astype("f4"), self.rows.weight[rows] * self.emphasis
+
+    @property
+    def emphasis(self) -> np.ndarray:
+        """The weight of each output in a loss."""
+        return np.where(np.arange(self.rows.target.shape[1]) < len(LEADS), 1, SITE_EMPHASIS).astype("f4")
 
 
 class Fold:
@@ -43,9 +50,10 @@ class Fold:
     def __init__(self, data: TrainingData, held_out: Collection[int]) -> None:
         self.data, self.held_out = data, list(held_out)
         self.positioned = [year for year in data.positioned if year not in held_out]
+        self.named = [year for year in data.named if year not in held_out]
 
     def training_rows(self, *, named: bool = False, window: tuple[slice, slice] | None = None) -> np.ndarray:
-        rows = self.data.select([*self.positioned, *(self.data.named if named else ())], window)
+        rows = self.data.select([*self.positioned, *(self.named if named else ())], window)
         issued = self.data.rows.issue_day[rows]
         for first, last in (self.data.spans[str(year)] for year in self.held_out):
             # Early in a season, a row's history can reach back into the one before.
@@ -72,8 +80,15 @@ class Fold:
             np.log((gaussian_filter(blooms, radius) + prior) / (gaussian_filter(expected, radius) + prior))
             for radius, prior in ((0.3, 2), (0.8, 0.5), (2, 0.2))
         ]
-        placed_blooms, placed_looks, _ = self._tally(self.data.named, without)
-        return np.dstack([*_relative(blooms, looks), *hotspots, *_relative(placed_blooms, placed_looks)])
+        placed_blooms, placed_looks, _ = self._tally(self.named, without)
+        # The last channel lets the network learn that a season of place names has vaguer targets than a real one.
+        estimated = np.full(blooms.shape, without in self.data.named)
+        return np.dstack([*_relative(blooms, looks), *hotspots, *_relative(placed_blooms, placed_looks), estimated])
+
+    def frequency(self, without: int | None = None) -> np.ndarray:
+        """As `climatology`, but from the seasons of place names too."""
+        blooms, looks, _ = self._tally([*self.positioned, *self.named], without)
+        return _frequency(blooms, looks, radius=0.6, prior=1)
 
     def _cells(self, rows: Rows) -> np.ndarray:
         habitat = np.empty((len(rows.season), len(HABITAT_GROUPS)), "f4")
@@ -85,7 +100,9 @@ class Fold:
     @cached_property
     def scaler(self) -> Scaler:
         rows = self.training_rows()
-        return Scaler.fit(self._cells(self.data.rows.where(rows[:: 1 + len(rows) // 50_000])))
+        scaler = Scaler.fit(self._cells(self.data.rows.where(rows[:: 1 + len(rows) // 50_000])))
+        scaler.spread[-1] = 1  # `estimated` is 0 in all of those rows, and must not be silenced for it
+        return scaler
 
     def inputs(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """The network's `maps` and `cells`, each row a one-cell image."""

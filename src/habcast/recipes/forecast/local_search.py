@@ -55,13 +55,12 @@ class LocalSearch:
     def run(self, search: Search, advance: Callable[..., None]) -> Member | None:
         """The best correction, refitted on all of the fold's seasons; None if the pooled model is best left alone."""
         rows = np.concatenate([self.data.select(block, self.window) for block in self.outer.blocks])
-        truth = self.data.truth(rows)
 
         def objective(trial: optuna.Trial) -> float:
             layers = trial.suggest_categorical("layers", self.layers)
             epochs = trial.suggest_categorical("epochs", self.epochs)
             fits = [load_arrays(self._fit(layers, epochs, block).result()) for block in self.outer.blocks]
-            scores = validation_scores(np.concatenate([fit["logits"] for fit in fits]), *truth)
+            scores = validation_scores(np.concatenate([fit["logits"] for fit in fits]), self.data, rows)
             search.note(trial, scores, np.mean([fit["curve"] for fit in fits], axis=0))
             return scores["val_log_loss"] * (1 if epochs else 1 - MIN_GAIN)
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 import optuna
-from scipy.special import expit
 
 from habcast.config.recipes import ForecastSettings
-from habcast.recipes.forecast.ensemble import Ensemble, Member, Setting, as_cases, calibration, warning_thresholds
+from habcast.recipes.forecast.ensemble import Ensemble, Member, Setting, as_cases, calibrated_by_feed
 from habcast.recipes.forecast.folds import Fold, TrainingData
+from habcast.recipes.forecast.rows import Feed
 from habcast.recipes.forecast.splits import Outer, Years
 from habcast.recipes.jobs import Jobs, load_arrays
 from habcast.recipes.search import Search
@@ -29,12 +29,16 @@ def ensemble_path(folder: Path, outer: Outer, block: Years = ()) -> Path:
     return folder / outer.name.replace(" ", "-") / f"ensemble{''.join(f'-{year}' for year in block[:1])}.npz"
 
 
-def validation_scores(logits: np.ndarray, target: np.ndarray, weight: np.ndarray) -> dict[str, float]:
+def validation_scores(logits: np.ndarray, data: TrainingData, rows: np.ndarray) -> dict[str, float]:
+    """The loss is over every feed and output. The rest are of the daily maps, from each kind of feed."""
+    target, weight = data.truth(rows)
     scores = {"val_log_loss": as_cases(logits, target, weight).log_loss() or 0}
-    for lead in SHOWN_LEADS:
-        cases = as_cases(*(values[:, LEADS.index(lead)] for values in (logits, target, weight)))
-        if (precision := cases.average_precision()) is not None:
-            scores[f"val_average_precision_{lead}d"] = precision
+    for feed, suffix in ((Feed.RECORDED, ""), (Feed.TEXT, "_from_text")):
+        own = data.rows.feed[rows] == feed
+        for lead in SHOWN_LEADS:
+            cases = as_cases(*(values[own, LEADS.index(lead)] for values in (logits, target, weight)))
+            if (precision := cases.average_precision()) is not None:
+                scores[f"val_average_precision_{lead}d{suffix}"] = precision
     return scores
 
 
@@ -80,8 +84,8 @@ class PooledSearch:
         seasons = self.data.rows.season[self.data.select(hidden)]
         return load_arrays(self.fit(setting, hidden, seed).result())["logits"][np.isin(seasons, block)]
 
-    def _truth(self, blocks: tuple[Years, ...]) -> tuple[np.ndarray, np.ndarray]:
-        return self.data.truth(np.concatenate([self.data.select(block) for block in blocks]))
+    def _rows(self, blocks: tuple[Years, ...]) -> np.ndarray:
+        return np.concatenate([self.data.select(block) for block in blocks])
 
     def run(self, search: Search, outer: Outer, advance: Callable[..., None]) -> None:
         def objective(trial: optuna.Trial) -> float:
@@ -92,13 +96,13 @@ class PooledSearch:
             for step, block in enumerate(outer.blocks):
                 logits.append(self._logits(setting, outer.hidden(block), block))
                 curves.append(load_arrays(self.fit(setting, outer.hidden(block)).result())["curve"])
-                so_far = np.concatenate(logits), *self._truth(outer.blocks[: step + 1])
+                so_far, rows = np.concatenate(logits), self._rows(outer.blocks[: step + 1])
                 # The pruner looks at a trial's best step, so report the loss saved over a coin toss, which only grows.
-                cases = as_cases(*so_far)
+                cases = as_cases(so_far, *self.data.truth(rows))
                 trial.report(((loss := cases.log_loss() or 0) - np.log(2)) * cases.size, step)
                 if pruned := step + 1 < len(outer.blocks) and trial.should_prune():
                     break
-            search.note(trial, {} if pruned else validation_scores(*so_far), np.mean(curves, axis=0))
+            search.note(trial, {} if pruned else validation_scores(so_far, self.data, rows), np.mean(curves, axis=0))
             if pruned:
                 raise optuna.TrialPruned
             return loss * (1 + COAST_WIDE_COST * len(COAST_WIDE.difference(setting.without) & set(self.optional)))
@@ -124,9 +128,8 @@ class PooledSearch:
                 for block in outer.blocks
             ]
         )
-        truth = self._truth(outer.blocks)
-        slope, intercept = calibration(logits, *truth)
-        thresholds = warning_thresholds(expit(slope * logits + intercept), *truth)
+        rows = self._rows(outer.blocks)
+        calibration = calibrated_by_feed(logits, *self.data.truth(rows), self.data.rows.named[rows])
         uses_forcing = any("forcing" not in setting.without for setting in best)
         for block, futures in fits.items():
             fold = Fold(self.data, outer.hidden(block))
@@ -134,9 +137,7 @@ class PooledSearch:
                 Member(setting.layers, setting.filters, load_arrays(future.result())["weights"])
                 for setting, future in zip(best, futures, strict=True)
             ]
-            ensemble = Ensemble(
-                members, slope, intercept, thresholds, fold.scaler, fold.habitat().astype("f4"), uses_forcing
-            )
+            ensemble = Ensemble(members, *calibration, fold.scaler, fold.habitat().astype("f4"), uses_forcing)
             ensemble.save(ensemble_path(folder, outer, block))
 
     def contributions(self, tests: tuple[Years, ...]) -> list[dict[str, Any]]:
@@ -150,9 +151,11 @@ class PooledSearch:
         for setting in settings:
             for test in tests:
                 self.fit(setting, test)
-        truth = self._truth(tests)
+        rows = self._rows(tests)
         scores = {
-            setting: validation_scores(np.concatenate([self._logits(setting, test, test) for test in tests]), *truth)
+            setting: validation_scores(
+                np.concatenate([self._logits(setting, test, test) for test in tests]), self.data, rows
+            )
             for setting in settings
         }
         return [{"group": group, "with": scores[on], "without": scores[off]} for group, (on, off) in pairs.items()]

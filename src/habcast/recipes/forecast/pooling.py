@@ -6,12 +6,12 @@ from typing import Any
 from habcast.files import read_json
 from habcast.observations.checked import open_records
 from habcast.observations.truth import Seasons
-from habcast.recipes.forecast.baselines import fit_baselines
+from habcast.recipes.forecast.baselines import Baselines
 from habcast.recipes.forecast.folds import Fold
 from habcast.recipes.forecast.pooled_search import PooledSearch, ensemble_path
 from habcast.recipes.forecast.rows import write_rows
 from habcast.recipes.forecast.splits import Outer, outer_folds
-from habcast.recipes.jobs import Jobs, load_tensorflow, save_arrays
+from habcast.recipes.jobs import Jobs, load_tensorflow
 from habcast.recipes.search import Search, progress
 from habcast.tracking.searches import SearchRecord
 from habcast.workers import workers
@@ -34,8 +34,7 @@ def train_pooled(workspace: Workspace) -> dict[str, Any]:
             pooled.run(search, outer, advance)
             pooled.write_ensembles(search, outer, folder)
             if outer.held_out:
-                baselines = fit_baselines(Fold(pooled.data, outer.held_out))
-                save_arrays(ensemble_path(folder, outer).with_name("baselines.npz"), baselines)
+                Baselines.fit(Fold(pooled.data, outer.held_out)).save(Baselines.beside(ensemble_path(folder, outer)))
             return search.record()
 
         # Each search takes its trials in order, so it repeats exactly. Running them together fills the workers.

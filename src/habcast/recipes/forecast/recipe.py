@@ -9,7 +9,9 @@ import xarray as xr
 from habcast.files import read_json
 from habcast.observations.truth import Seasons
 from habcast.recipes.base import Recipe
+from habcast.recipes.jobs import load_tensorflow
 from habcast.tracking.searches import SearchRecord
+from habcast.workers import workers
 
 if TYPE_CHECKING:
     from habcast.scoring.figures import Maps
@@ -35,11 +37,20 @@ class ForecastRecipe(Recipe):
         for domain in domains:
             yield domain, train_domain(self.workspace, executor, domain)
 
+    def coast(self) -> None:
+        from habcast.recipes.forecast.coast import train_coast
+
+        with workers(self.workspace.params.compute, prepare=load_tensorflow) as executor:
+            train_coast(self.workspace, executor)
+
     def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: "Maps") -> "Findings":
         from habcast.recipes.forecast.findings import forecast_findings
+        from habcast.recipes.forecast.place_findings import with_places
+        from habcast.scoring.place_hindcasts import open_place_hindcasts
 
         groups = read_json(self.workspace.pool / "pool.json")["groups"]
-        return forecast_findings(self.workspace.params, hindcasts, groups, maps)
+        found = forecast_findings(self.workspace.params, hindcasts, groups, maps)
+        return with_places(found, self.workspace.params, open_place_hindcasts(self.workspace))
 
 
 RECIPE = ForecastRecipe

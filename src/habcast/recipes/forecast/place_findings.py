@@ -1,0 +1,68 @@
+"""What the report says of sites and areas."""
+
+from collections.abc import Sequence
+
+import xarray as xr
+
+from habcast.config.params import Params
+from habcast.scoring.hindcasts import FROM_TEXT, MODEL
+from habcast.scoring.page import Section
+from habcast.scoring.place_hindcasts import band_scores, peaks, place_scores
+from habcast.scoring.sections import Findings, Row
+from habcast.scoring.skill import beats_baselines
+from habcast.targets import ANY_REPORT, COAST, WINDOWS
+
+SCORES = "average_precision", "onset_precision", "brier_skill"
+METHOD = (
+    "A case is one place and one issue day. Onset precision is the average precision over the places that were under "
+    "the level on that day. Brier skill is against the place's frequency at that time of year."
+)
+
+
+def with_places(found: Findings, params: Params, tested: Sequence[xr.Dataset]) -> Findings:
+    """`tested` holds the sites, and then any areas."""
+    labels, tables = params.labels, [place_scores(places) for places in tested]
+
+    def section(title: str, text: str, table: list[Row]) -> Section:
+        rows = {level: [_shown(row) for row in table if row["level"] == level] for level in labels.all_levels}
+        more = {f"At {_level(level)}": part for level, part in rows.items() if level != labels.level}
+        return Section(title, f"{text} {METHOD}", table=rows[labels.level], more=more)
+
+    near = f"within {labels.site_radius_km:g} km of each of {tested[0].sizes['site']:,} sites"
+    sections = [
+        section("Sites", f"The chance of {_level(labels.level)} {near}, on any of the next days.", tables[0]),
+        Section(
+            "Bands",
+            f"The sites' {WINDOWS[0]}-day chances, in the bulletin's bands. A band is true to its word if a bloom came "
+            "as often as its range says.",
+            table=band_scores(peaks(tested[0], labels.level), params.bulletin.bands),
+        ),
+    ]
+    if tested[1:]:
+        text = f"The chance of {_level(labels.level)} in each of {tested[1].sizes['site']:,} areas."
+        sections.append(section("Areas", text, tables[1]))
+    rows = [row for table in tables for row in table]
+    metrics = {
+        f"{row['place']}_{row['days']}_days": {score: row[score] for score in SCORES}
+        for row in rows
+        if row["forecast"] == MODEL and row["level"] == labels.level
+    }
+    own = [row for row in tables[0] if row["level"] == labels.level]
+    coast = {
+        "table": list(map(_shown, own)),
+        "beats_baselines": beats_baselines([row for row in own if row["forecast"] != FROM_TEXT]),
+    }
+    return found._replace(
+        sections=[*sections, *found.sections],
+        metrics=found.metrics | metrics,
+        domains=found.domains | {COAST: coast},
+        place_scores=rows,
+    )
+
+
+def _level(level: float) -> str:
+    return "any report" if level == ANY_REPORT else f"{level:,.0f} cells/L or more"
+
+
+def _shown(row: Row) -> Row:
+    return {name: value for name, value in row.items() if name not in ("place", "level")}

@@ -1,0 +1,100 @@
+"""The sites, areas and bulletins of a request, and their part of the reply."""
+
+from collections.abc import Sequence
+from math import isnan
+from typing import Annotated, Any, Required
+
+import numpy as np
+import pandas as pd
+from pydantic import ConfigDict, Field, TypeAdapter, with_config
+from typing_extensions import TypedDict
+
+from habcast.evidence.records import Finding, Placement, Records, is_bloom
+from habcast.evidence.rules import Rules
+from habcast.grid.places import Area, write_areas
+from habcast.observations.view import Observations
+from habcast.serving.forecast import DOUBTS, Notice
+from habcast.serving.place_forecast import PlaceForecast
+from habcast.serving.request import parse
+from habcast.serving.sightings import MAX_SIGHTINGS, local_days
+from habcast.targets import ANY_REPORT, NO_FORECAST, NOT_COVERED, OK
+
+NAMES = "sites", "areas", "bulletins"
+MAX_SITES = 100_000
+SITE_REACH_KM = 5  # from which a site ashore is moved to the sea
+
+
+@with_config(ConfigDict(extra="ignore", allow_inf_nan=False, coerce_numbers_to_str=True))
+class Site(TypedDict, total=False):
+    name: Annotated[str, Field(max_length=500)]
+    lat: Required[Annotated[float, Field(ge=-90, le=90)]]
+    lon: Required[Annotated[float, Field(ge=-180, le=360)]]
+
+
+@with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
+class Bulletin(TypedDict, total=False):
+    """A report of the target, in its own words."""
+
+    date: Required[Any]
+    place: Required[Annotated[str, Field(max_length=2000)]]
+    cells_per_litre: Annotated[float, Field(ge=0, le=1e12)] | None
+
+
+SITES = TypeAdapter(Annotated[list[Site], Field(max_length=MAX_SITES, fail_fast=True)])
+BULLETINS = TypeAdapter(Annotated[list[Bulletin], Field(max_length=MAX_SIGHTINGS, fail_fast=True)])
+
+
+def read_sites(given: Any) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """Names, latitudes and longitudes, from a list or a DataFrame. A site without a name goes by its number."""
+    sites = parse("sites", SITES, given.to_dict("records") if isinstance(given, pd.DataFrame) else given)
+    names = [site.get("name", str(number)) for number, site in enumerate(sites, 1)]
+    return names, np.array([site["lat"] for site in sites], float), np.array([site["lon"] for site in sites], float)
+
+
+def with_bulletins(records: Records, given: Any, rules: Rules) -> Records:
+    """On a day with bulletins, their words say which areas a bloom was in, in place of the sightings' positions."""
+    sent = parse("bulletins", BULLETINS, given)
+    columns: dict[str, Any] = {
+        "date": local_days("bulletins", [bulletin["date"] for bulletin in sent], rules.timezone),
+        "placement": np.full(len(sent), Placement.ELSEWHERE),  # they are no evidence for any cell
+        "finding": np.full(len(sent), Finding.PRESENT),
+        "value": [bulletin.get("cells_per_litre") for bulletin in sent],
+        "report": [bulletin["place"] for bulletin in sent],
+    }
+    worded = np.isin(records.date, columns["date"])
+    return records.assign(report=np.where(worded, "-", "").astype(object)) + Records.of(columns)
+
+
+def write(known: Observations, sites: pd.DataFrame, areas: Sequence[Area]) -> dict[str, Any]:
+    placed = sites[["name", "lat", "lon"]].dropna()
+    found: dict[str, Any] = {"sites": placed.to_dict("records")} if len(placed) else {}
+    if areas:
+        found["areas"] = write_areas(areas)
+    if any(area.bulletin_name for area in areas):
+        worded = known.records[is_bloom(known.records, ANY_REPORT) & (known.records.report != "")].to_frame()
+        found["bulletins"] = [
+            {"date": f"{day:%Y-%m-%d}", "place": text, "cells_per_litre": None if np.isnan(value) else value}
+            for day, text, value in worded[["date", "report", "value"]].drop_duplicates().itertuples(index=False)
+        ]
+    return found
+
+
+def rows(found: PlaceForecast, names: Sequence[str], in_season: np.ndarray, low_below: float) -> list[dict[str, Any]]:
+    """The first issue day, a row for each place and target. `in_season` is per lead."""
+    listed = []
+    for name, chances, doubt, covered in zip(
+        names, found.probability[0].T.tolist(), found.doubt[0].tolist(), found.covered.tolist(), strict=True
+    ):
+        for target, chance in zip(found.targets, chances, strict=True):
+            row = {"site": name, "place": str(target.place), "level": target.level}
+            row |= {"first_lead": target.first_lead, "last_lead": target.last_lead}
+            if not covered:
+                row |= {"probability": None, "status": NOT_COVERED}
+            elif isnan(chance):
+                row |= {"probability": None, "status": NO_FORECAST, "reason": str(DOUBTS[doubt])}
+            elif chance < low_below and not in_season[: target.last_lead].all():
+                row |= {"probability": None, "status": NO_FORECAST, "reason": str(Notice.OUT_OF_SEASON)}
+            else:
+                row |= {"probability": chance, "status": OK}
+            listed.append(row)
+    return listed
