@@ -14,6 +14,8 @@ CHECKS = """
 assert Path.cwd() == start
 assert records.bloom.any() and cube.bloom.any() and set(hindcasts.domain) == {"A", "B"}
 assert set(scores.domain) == {"Total", "A", "B"} and scores.simulated.all()
+assert set(at_places.place) == set(study.place_scores().place) == set(forecast.places.place) == {"site", "area"}
+assert [row["site"] for row in answer["places"]] == ["Pen 1"] * 6 and answer["places"][0]["probability"] > 0.05
 assert "SIMULATED" in forecast.summary and chance.max() > 0.05 and len(riskiest) == 3
 assert "SIMULATED" in figure.axes[0].get_title("left") and figure._repr_png_().startswith(b"\\x89PNG")
 assert answer["status"] == "ok" and max(map(max, answer["probability"][0])) > 0.05

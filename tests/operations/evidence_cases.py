@@ -22,7 +22,6 @@ class Trial:
     shared: object
     server: object
     site: tuple
-    domain: str
 
     def reset(self):
         """The published files again, less the gazetteer and stations, which no case edits."""
@@ -68,12 +67,11 @@ class Trial:
         assert "Traceback" not in result.stderr, result.stderr
         (row,) = pd.read_csv(self.root / f"forecasts/{day}/sites.csv").itertuples()
         in_python = habcast.open_workspace(self.root).forecast(day, sites).sites.iloc[0]
-        body = json.loads(run(self.root, "habcast", "request", "--domain", self.domain, "--date", day))
+        body = json.loads(run(self.root, "habcast", "request", "--domain", "coast", *command[2:]))
         reply = self.server.post("/invocations", json=body).json()["predictions"]
-        cell = (
-            np.abs(np.subtract(reply[axis], at)).argmin() for axis, at in zip(("lat", "lon"), self.site, strict=True)
-        )
-        over_rest = np.fmax.reduce(np.array(reply["probability"], float)[:3, *cell])
+        level = habcast.open_workspace(self.root).params.labels.level
+        over_rest = pd.DataFrame(reply["places"]).set_index(["site", "level", "last_lead"]).probability.astype(float)
+        over_rest = over_rest.sort_index()["site", level, 3]
         assert [in_python.peak_probability, over_rest] == pytest.approx([row.peak_probability] * 2, nan_ok=True)
         assert in_python.peak_band == row.peak_band and (row.peak_band != "unknown" or reply["flags"])
         return row.peak_band, row.peak_probability, result.stderr

@@ -34,8 +34,8 @@ def test_an_installed_habcast_does_the_whole_job(tmp_path, monkeypatch, origin):
 
 
 def test_a_model_serves_from_its_own_requirements_alone(workspace, tmp_path):
-    model = "models:/habcast-demo-A@champion"
-    body = json.loads(run(workspace, "habcast", "request", "--domain", "A"))
+    model = "models:/habcast-demo-coast@champion"
+    body = json.loads(run(workspace, "habcast", "request", "--domain", "coast"))
     with serving(workspace, model) as client:
         expected = client.post("/invocations", json=body).json()
     programs = environment(tmp_path, "-r", next(workspace.glob("mlartifacts/models/*/artifacts/requirements.txt")))

@@ -67,8 +67,37 @@ def test_caution_costs_few_days_of_the_korean_seasons(study):
         assert 0 < evidence_cases.share_of_days_doubted(study("korea"), years) <= 0.05
 
 
-@pytest.mark.parametrize(("name", "site", "domain"), [("korea", (34.56, 127.72), "B"), ("florida", (27.3, -82.6), "A")])
-def test_spoilt_records_never_read_low(shared, study, tmp_path, name, site, domain):
+def test_farms_and_counties_beat_the_independent_scorers_baselines(shared, study):
+    root = study("korea")
+
+    def scored(task, folder="reports"):
+        printed = run(root, sys.executable, shared / "skill/places.py", task, f"{folder}/place_hindcasts.parquet")
+        return pd.read_csv(io.StringIO(printed), index_col="forecast")
+
+    for task in ("farms-3", "farms-7", "counties-100", "counties-1000"):
+        table = scored(task)
+        assert table.average_precision.idxmax() == table.brier_skill.idxmax() == "hindcasts", table
+    assert scored("farms-3", "reports/text_only").average_precision.idxmax() == "hindcasts"
+
+    run(root, "habcast", "forecast", "--date", "2019-09-02")
+    places = pd.read_csv(root / "forecasts/2019-09-02/places.csv")
+    assert places.probability.notna().all() and places.groupby("place").site.nunique().to_dict() == {
+        "site": 208,
+        "area": 10,
+    }
+    body = json.loads(run(root, "habcast", "request", "--domain", "coast", "--date", "2019-09-02"))
+    with serving(root, "models:/habcast-korea-coast@champion") as client:
+        served = pd.DataFrame(client.post("/invocations", json=body).json()["predictions"]["places"])
+    both = places.merge(served, "left", ["site", "level", "last_lead"])
+    np.testing.assert_allclose(both.probability_x, both.probability_y, atol=1e-6)
+    total = {
+        row["forecast"]: row for row in read_json(root / "build/models/coast/table_4.json") if row["domain"] == "Total"
+    }
+    assert total["habcast"]["mean_iu"] > total["persistence"]["mean_iu"] > 75
+
+
+@pytest.mark.parametrize(("name", "site"), [("korea", (34.56, 127.72)), ("florida", (27.3, -82.6))])
+def test_spoilt_records_never_read_low(shared, study, tmp_path, name, site):
     run(tmp_path, "cp", "-R", study(name), root := tmp_path / name)
-    with serving(root, f"models:/habcast-{name}-{domain}@champion") as server:
-        getattr(evidence_cases, f"check_{name}")(evidence_cases.Trial(root, shared, server, site, domain))
+    with serving(root, f"models:/habcast-{name}-coast@champion") as server:
+        getattr(evidence_cases, f"check_{name}")(evidence_cases.Trial(root, shared, server, site))

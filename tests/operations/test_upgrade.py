@@ -105,5 +105,6 @@ def test_an_old_workspace_keeps_everything_and_goes_on(release, tmp_path):
 
     trained = run(root, "dvc", "repro")
     assert "habcast-demo-A version 2 is" in trained and "habcast-demo-B version 3 is" in trained
+    assert "habcast-demo-coast version 1 is champion" in trained
     run(root, "habcast", "models", "promote", "--domain", "A", "--version", 2)
     assert "version 1 is champion" in run(root, "habcast", "models", "rollback", "--domain", "A")

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from habcast.config.recipes import ForecastSettings
 from habcast.errors import HabcastError
-from habcast.recipes.forecast.ensemble import calibration, warning_thresholds
+from habcast.recipes.forecast.ensemble import calibrated_by_feed, calibration, warning_thresholds
 from habcast.recipes.forecast.splits import outer_folds
 from habcast.recipes.paper.days import paper_split
 from habcast.scoring.hindcasts import persistence
@@ -49,6 +49,16 @@ def test_calibration_tempers_overconfidence():
     bloom = (random.random(truth.shape) < expit(truth)) * 1.0
     slope, intercept = calibration(2 * truth, bloom, np.ones_like(bloom))
     assert slope == pytest.approx(0.5, abs=0.05) and abs(intercept) < 0.15
+
+
+def test_each_kind_of_feed_and_each_level_has_a_calibration_of_its_own():
+    random = np.random.default_rng(0)
+    truth, named = random.normal(-2, 1.5, (8000, 11)), np.arange(8000) % 2
+    bloom = (random.random(truth.shape) < expit(truth)) * 1.0
+    too_low = named[:, None] + np.repeat([0, 0, 0.5], [7, 2, 2])
+    slopes, intercepts, _ = calibrated_by_feed(truth - too_low, bloom, np.ones_like(bloom), named)
+    np.testing.assert_allclose(slopes, 1, atol=0.15)
+    np.testing.assert_allclose(intercepts[:, [0, 7, 9]], [[0, 0, 0.5], [1, 1, 1.5]], atol=0.35)
 
 
 def test_the_warning_threshold_follows_from_the_best_csi():

@@ -20,7 +20,7 @@ def world(seed):
     random = np.random.default_rng(seed)
     count = 10 ** random.uniform(2, 7, 300)
     place = random.uniform(34, 34.9, 300), random.uniform(127, 127.9, 300)
-    reports = Reports(random.integers(17_920, 18_010, 300), *place, (count > 1e5) * 1.0, count)
+    reports = Reports(random.integers(17_920, 18_010, 300), *place, (count > 1e5) * 1.0, count, count % 3 < 1)
     forcing = {name: random.normal(size=(len(DAYS) + FORCING_DAYS - 1, *REGION.shape)).astype("f4") for name in WINDS}
     return reports, forcing, random.random(REGION.shape)
 
@@ -29,11 +29,16 @@ def by_issue_day(values):
     return np.moveaxis(sliding_window_view(values, FORCING_DAYS, axis=0), -1, 1)
 
 
-def build(threshold, reports, forcing, sea, box=BOX, days=DAYS):
+def build(threshold, reports, forcing, sea, box=BOX, days=DAYS, levels=(1e5,)):
     span = slice(days[0] - DAYS[0], days[-1] - DAYS[0] + FORCING_DAYS)
     forcing = {name: by_issue_day(values[span, *REGION.window(box)]) for name, values in forcing.items()}
     return features(
-        Design(REGION, threshold, WINDS, ()), box, days, reports, forcing, sea[REGION.window(box.grown(MARGIN))]
+        Design(REGION, threshold, WINDS, (), levels=levels),
+        box,
+        days,
+        reports,
+        forcing,
+        sea[REGION.window(box.grown(MARGIN))],
     )
 
 
@@ -46,6 +51,7 @@ def test_a_day_alone_with_only_its_own_past_gives_the_same_features(threshold, s
     season, alone = build(threshold, reports, forcing, sea), build(threshold, known, forcing, sea, days=DAYS[day:][:1])
     np.testing.assert_allclose(season.cells[day], alone.cells[0], atol=1e-5)
     np.testing.assert_allclose(season.maps[day], alone.maps[0], atol=1e-5)
+    assert season.named[day] == pytest.approx(alone.named[0], abs=1e-5)
 
 
 @kinds
@@ -76,7 +82,7 @@ def test_valid_day_inputs_are_read_only_when_asked_for():
 @pytest.mark.parametrize(("threshold", "expected"), [(None, (1.59835, 3554.952)), (1e5, (2.011866, 3679.374))])
 def test_the_features_of_model_format_1_stay_as_they_are(threshold, expected):
     """Registered models were fitted to these. A change needs a new format that still opens the old."""
-    found = build(threshold, *world(7))
+    found = build(threshold, *world(7), levels=())
     signature = [float(array.mean(axis=(0, 1, 2)) @ np.arange(1, array.shape[-1] + 1)) for array in found[:2]]
     assert signature == pytest.approx(expected, rel=1e-5)
 

@@ -35,6 +35,8 @@ def test_a_finished_pipeline(workspace):
     assert run(workspace, "git", "status", "--porcelain") == "?? dvc.lock\n"
     assert "imulated" in (workspace / "reports/report.html").read_text("utf-8")
     assert read_json(workspace / "reports/metrics.json")["simulated"] is True
+    assert aliases(workspace, "coast") == {"champion": 1}
+    assert pd.read_parquet(workspace / "reports/text_only/place_hindcasts.parquet").empty  # the demo has no text
     assert (workspace / "reports/validation/data_docs/index.html").exists()
     cube = xr.load_dataset(workspace / "build/cubes/A.nc")
     assert (
@@ -120,6 +122,10 @@ def test_later_observations_of_a_held_out_season_leave_a_hindcast_unchanged(work
     issued = both.valid_date - pd.to_timedelta(both.lead_days, "D") <= cut
     changed = (both.probability_x != both.probability_y) | (both.warning_x != both.warning_y)
     assert issued.any() and not changed[issued].any() and changed[~issued].mean() > 0.4
+    before, after = (pd.read_parquet(root / "reports/place_hindcasts.parquet") for root in (trained, workspace))
+    both = before.merge(after, "outer", ["site", "issue_date", "last_lead", "level"])
+    issued, changed = both.issue_date <= cut, both.probability_x != both.probability_y
+    assert set(both.place_x[issued]) == {"site", "area"} and not changed[issued].any() and changed[~issued].mean() > 0.4
     cubes = [xr.load_dataset(root / "build/cubes/A.nc").sea_water_temperature for root in (trained, workspace)]
     assert float((cubes[0] - cubes[1]).sel(time="2023-09-20").mean()) == pytest.approx(2, abs=0.01)
 

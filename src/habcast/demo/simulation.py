@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from habcast.config.params import Params
 from habcast.config.study import Study
@@ -11,11 +12,14 @@ from habcast.demo.blooms import habitat, surveys
 from habcast.demo.formats import write_gfs, write_hycom
 from habcast.demo.world import World
 from habcast.errors import HabcastError
-from habcast.files import atomic
+from habcast.files import atomic, write_json
+from habcast.grid.lattice import Box
+from habcast.grid.places import Area, write_areas
 from habcast.workspace import Workspace
 
 YEARS = range(2019, 2024)
 LEAD_IN = 10  # days of forcing before each season
+AREAS = "west", "centre", "east"
 FARMS = 15
 MARKER = "SIMULATED.txt"
 NOTICE = "habcast simulated everything in this folder from seed {seed}. None of it was observed, and no farm is real.\n"
@@ -46,6 +50,7 @@ def simulate(workspace: Workspace) -> None:
         table.to_csv(data / "sightings/simulated_redtide.csv", index=False, encoding="utf-8-sig", lineterminator="\n")
         farms = pd.DataFrame(_farms(rng, params, suitable), columns=["name", "lat", "lon", "stock"])
         farms.to_csv(data / "sites.csv", index=False, lineterminator="\n")
+        write_json(data / "areas.geojson", write_areas(_areas(box)))
         (data / MARKER).write_text(NOTICE.format(seed=params.seed), encoding="utf-8")
 
 
@@ -66,6 +71,12 @@ def _bulletin(rng: np.random.Generator, params: Params, day: pd.Timestamp, seen:
     low = rng.integers(100, 400)
     found = (f"{params.labels.species} sp.", f"{low}~{low + 40 * seen.sum()}") if points else ("없음", "0~0")
     return [f"{day:%Y-%m-%d}", "모의 해역 (simulated)", *found, "0~0", "0~0", points]
+
+
+def _areas(region: Box) -> list[Area]:
+    edges = np.linspace(region.west, region.east, len(AREAS) + 1).round(4)
+    shapes = shapely.box(edges[:-1], round(region.south, 4), edges[1:], round(region.north, 4))
+    return [Area(f"Simulated {name}", shape) for name, shape in zip(AREAS, shapes, strict=True)]
 
 
 def _farms(rng: np.random.Generator, params: Params, suitable: np.ndarray) -> Iterator[tuple[str, float, float, str]]:

@@ -13,7 +13,7 @@ from habcast.files import atomic, fingerprint, read_json, write_json
 from habcast.grid.cubes import write_netcdf
 from habcast.grid.places import Area, Sites, at_sea
 from habcast.observations.checked import open_records
-from habcast.observations.truth import site_truth
+from habcast.observations.truth import Seasons, site_truth
 from habcast.recipes.bundling import write_bundle
 from habcast.recipes.forecast.area_rows import area_outcomes, write_area_rows
 from habcast.recipes.forecast.domain import Trained, fitted, untrained
@@ -25,6 +25,7 @@ from habcast.recipes.jobs import Arrays, Jobs, call, load_arrays
 from habcast.recipes.search import progress
 from habcast.scoring.climatology import seasonal_climatology
 from habcast.scoring.hindcasts import SEASONAL, joined
+from habcast.scoring.paper_table import PAPER_YEARS, TABLE_4, table_4
 from habcast.scoring.place_hindcasts import AREAS, PEAKS, SITES, Outcomes, make_place_hindcast, peaks
 from habcast.seasons import Season
 from habcast.serving.model import About
@@ -61,6 +62,7 @@ def train_coast(workspace: Workspace, executor: Executor) -> None:
     observations, outers = open_records(workspace.checked), outer_folds(data.positioned, params.forecast)
     with xr.open_dataset(workspace.region_cube(data.positioned[0])) as cube:
         sea = cube.sea_fraction.load()
+    labelled = Seasons(data.positioned, data.named)
     area_rows = workspace.cache / "area_rows.npz"
     write_area_rows(params, observations, places.areas, sea.values, area_rows)
     jobs = Jobs(executor, workspace.cache / "fits/areas", [area_rows], pooled_search["key"])
@@ -102,6 +104,9 @@ def train_coast(workspace: Workspace, executor: Executor) -> None:
             Trained(executor, final, None).submit("finish", folder=bundle),
             executor.submit(call, "forecast.area_fits.finish", {"fit": fits[()].result(), "folder": bundle}),
         ]
+        if (paper := Seasons(*([year for year in years if year in PAPER_YEARS] for years in labelled))).named:
+            arguments = {"workspace": workspace, "seasons": paper}
+            inferred = executor.submit(call, "forecast.inferred_maps.hindcast_inferred_maps", arguments)
         running = {year: hindcast(year) for year in hidden}
         for future in running.values():
             future.add_done_callback(advance)
@@ -120,6 +125,8 @@ def train_coast(workspace: Workspace, executor: Executor) -> None:
                 windows(labels.all_levels, Place.AREA),
             )
             write_netcdf(_beside_truth(names, targets, forecasts, in_areas, hidden), folder / AREAS)
+        if paper.named and (maps := inferred.result()):
+            write_json(folder / TABLE_4, table_4(maps, lead=1))
         about, arrays = fitted(workspace, about, Ensemble.load(final), sea.values)
         arrays |= {name: values for name, values in load_arrays(fits[()].result()).items() if name.startswith("area_")}
         for export in exports:

@@ -91,6 +91,14 @@ def forecast_findings(params: Params, hindcasts: Mapping[str, xr.Dataset], group
     return Findings(summary, sections, metrics, curve, domains, scores)
 
 
+def on_inferred_maps(table: list[Row]) -> Section:
+    text = (
+        "The paper's Table 4, in percent: its years' days with a bloom in any domain, forecast one day ahead with each "
+        f"season held out. {INFERRED} The network is fitted again to those maps, so this is not the model in service."
+    )
+    return Section("On the paper's ground", text, table=table, digits=2)
+
+
 def _shown(rows: list[Row]) -> list[Row]:
     return [row for row in rows if row["lead_days"] in SHOWN_LEADS]
 

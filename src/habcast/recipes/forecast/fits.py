@@ -25,7 +25,7 @@ BLOOM_MASS = 0.05  # weights are scaled to give blooms this share, so weight dec
 
 
 @cache
-def _trainer(channels: int, outputs: int, layers: int, filters: int) -> Trainer:
+def trainer_of(channels: int, outputs: int, layers: int, filters: int) -> Trainer:
     return Trainer(forecast_network(channels, outputs, layers, filters), cross_entropy, batch_size=BATCH_SIZE)
 
 
@@ -48,24 +48,24 @@ def _batch(fold: Fold, rows: Rows, share: np.ndarray | None = None) -> Batch:
 
 
 def _logits(member: Member, batch: Batch) -> np.ndarray:
-    trainer = _trainer(batch.inputs[1].shape[-1], batch.target.shape[-1], member.layers, member.filters)
+    trainer = trainer_of(batch.inputs[1].shape[-1], batch.target.shape[-1], member.layers, member.filters)
     with_weights(trainer.model, member.weights)
     return trainer.predict([*batch.inputs[:2], np.zeros_like(batch.target), np.ones_like(batch.inputs[3])])
 
 
-def _train(
-    trainer: Trainer, train: Batch, valid: Batch, start: list[np.ndarray], setting: Setting, rate: float, seed: int
+def train(
+    trainer: Trainer, seen: Batch, valid: Batch, start: list[np.ndarray], setting: Setting, rate: float, seed: int
 ) -> Arrays:
-    random, rows = np.random.default_rng([seed, 1]), len(train.target)
+    random, rows = np.random.default_rng([seed, 1]), len(seen.target)
     for axis in (1, 2):  # with so few blooms, the direction in which one happened to spread is noise
         flip = random.random(rows) < 0.5
-        train.inputs[0][flip] = np.flip(train.inputs[0][flip], axis)
-    watched = valid if len(valid.target) else train  # the last fit holds nothing out
+        seen.inputs[0][flip] = np.flip(seen.inputs[0][flip], axis)
+    watched = valid if len(valid.target) else seen  # the last fit holds nothing out
     shown = slice(None, None, 1 + len(watched.target) // CURVE_ROWS)
     watched = Batch(tuple(x[shown] for x in watched.inputs), watched.target[shown], watched.weight[shown])
-    scale = BLOOM_MASS * train.weight.size / max((train.weight * train.target).sum(), 1)
+    scale = BLOOM_MASS * seen.weight.size / max((seen.weight * seen.target).sum(), 1)
     *_, curve = trainer.fit(
-        train._replace(weight=train.weight * scale),
+        seen._replace(weight=seen.weight * scale),
         watched,
         start=start,
         orders=np.stack([random.permutation(rows)[:EPOCH_ROWS] for _ in range(setting.epochs)]),
@@ -73,21 +73,21 @@ def _train(
         checkpoints=[setting.epochs],
         weight_decay=setting.weight_decay,
     )
-    curve = curve / [scale * train.weight.mean(), watched.weight.mean()]
+    curve = curve / [scale * seen.weight.mean(), watched.weight.mean()]
     logits = trainer.predict(valid.inputs)[:, 0, 0]
     return {"weights": pack(trainer.model.get_weights()), "curve": curve, "logits": logits}
 
 
-def _start(trainer: Trainer, fold: Fold, setting: Setting, train: Batch, seed: int) -> list[np.ndarray]:
+def _start(trainer: Trainer, fold: Fold, setting: Setting, batch: Batch, seed: int) -> list[np.ndarray]:
     """Starting weights that output zero. Unused channels are zeroed in both data and weights, so they stay unused."""
     unused = np.flatnonzero(np.isin(fold.data.groups, setting.without))
-    train.inputs[1][..., unused] = 0
+    batch.inputs[1][..., unused] = 0
     start = glorot(trainer.model, np.random.default_rng([seed, 0]))
     named = {weight.path: values for weight, values in zip(trainer.model.weights, start, strict=True)}
     named["logits/kernel"][:] = 0
     named["cells_0/kernel"][:, :, unused] = 0
     if "sightings" in setting.without:
-        train.inputs[0][..., :SIGHTING_MAPS] = 0
+        batch.inputs[0][..., :SIGHTING_MAPS] = 0
         named["maps_0/kernel"][:, :, :SIGHTING_MAPS] = 0
     return start
 
@@ -97,12 +97,12 @@ def fit_pooled(rows: Path, key: str, hidden: tuple[int, ...], setting: Setting, 
     fold = _fold(rows, key, hidden)
     seen = fold.data.rows.where(fold.training_rows(named="places" not in setting.without))
     trust = np.where(np.isin(seen.season, fold.data.named), setting.inferred_weight, 1).astype("f4")
-    train = _batch(fold, replace(seen, weight=seen.weight * trust[:, None]))
-    trainer = _trainer(len(fold.data.groups), train.target.shape[-1], setting.layers, setting.filters)
-    start = _start(trainer, fold, setting, train, seed)
-    start[-1][:] = base_logits(train)
+    batch = _batch(fold, replace(seen, weight=seen.weight * trust[:, None]))
+    trainer = trainer_of(len(fold.data.groups), batch.target.shape[-1], setting.layers, setting.filters)
+    start = _start(trainer, fold, setting, batch, seed)
+    start[-1][:] = base_logits(batch)
     valid = _batch(fold, fold.data.rows.where(fold.data.select(hidden)))
-    return _train(trainer, train, valid, start, setting, POOLED_RATE, seed)
+    return train(trainer, batch, valid, start, setting, POOLED_RATE, seed)
 
 
 def fit_local(
@@ -129,9 +129,9 @@ def fit_local(
     valid = corrected(fold.data.select(block, window))
     if not setting.epochs:
         return {"logits": valid.inputs[2][:, 0, 0], "curve": np.empty((0, 2))}
-    train = corrected(fold.training_rows(window=window))
-    trainer = _trainer(len(fold.data.groups), train.target.shape[-1], setting.layers, setting.filters)
-    return _train(trainer, train, valid, _start(trainer, fold, setting, train, seed), setting, LOCAL_RATE, seed)
+    batch = corrected(fold.training_rows(window=window))
+    trainer = trainer_of(len(fold.data.groups), batch.target.shape[-1], setting.layers, setting.filters)
+    return train(trainer, batch, valid, _start(trainer, fold, setting, batch, seed), setting, LOCAL_RATE, seed)
 
 
 def assemble(pooled: Ensemble, local: Member | None) -> keras.Model:

@@ -10,6 +10,7 @@ from habcast.files import read_json
 from habcast.observations.truth import Seasons
 from habcast.recipes.base import Recipe
 from habcast.recipes.jobs import load_tensorflow
+from habcast.targets import COAST
 from habcast.tracking.searches import SearchRecord
 from habcast.workers import workers
 
@@ -44,12 +45,15 @@ class ForecastRecipe(Recipe):
             train_coast(self.workspace, executor)
 
     def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: "Maps") -> "Findings":
-        from habcast.recipes.forecast.findings import forecast_findings
+        from habcast.recipes.forecast.findings import forecast_findings, on_inferred_maps
         from habcast.recipes.forecast.place_findings import with_places
+        from habcast.scoring.paper_table import TABLE_4
         from habcast.scoring.place_hindcasts import open_place_hindcasts
 
         groups = read_json(self.workspace.pool / "pool.json")["groups"]
         found = forecast_findings(self.workspace.params, hindcasts, groups, maps)
+        if (table := self.workspace.model(COAST) / TABLE_4).exists():
+            found.sections.append(on_inferred_maps(read_json(table)))
         return with_places(found, self.workspace.params, open_place_hindcasts(self.workspace))
 
 

@@ -1,52 +1,22 @@
 """The paper's tables and counts, ours beside the published ones (J. Mar. Sci. Eng. 2022, 10, 31)."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
-import numpy as np
 import xarray as xr
 
 from habcast.scoring.cases import shown
 from habcast.scoring.figures import Maps
-from habcast.scoring.hindcasts import MODEL, cases_of
 from habcast.scoring.page import Section
+from habcast.scoring.paper_table import NO_BLOOM, OURS, SCORES, table_4
 from habcast.scoring.sections import Findings, Row, examples
 from habcast.tracking.searches import SearchRecord
 
-PUBLISHED_TABLE_4 = {
-    "A": (97.78, 88.57, 83.59, 96.63),
-    "B": (94.61, 86.19, 79.72, 91.95),
-    "C": (96.98, 80.06, 74.63, 95.31),
-    "Total": (96.46, 84.94, 79.31, 94.63),
-}
 # Table 3 at 300 epochs, as (loss, accuracy) for 1, 2 and 3 layers.
 PUBLISHED_TABLE_3 = {
     "A": ((0.0133, 0.9837), (0.0126, 0.9846), (0.0125, 0.9852)),
     "B": ((0.0340, 0.9568), (0.0298, 0.9634), (0.0271, 0.9669)),
     "C": ((0.0288, 0.9660), (0.0252, 0.9707), (0.0250, 0.9716)),
 }
-SCORES = ("pixel_accuracy", "mean_accuracy", "mean_iu", "frequency_weighted_iu")
-OURS, NO_BLOOM, PUBLISHED = MODEL, 'always "no bloom"', "the paper"
-
-
-def table_4(tests: Mapping[str, xr.Dataset]) -> list[Row]:
-    """The total is the mean over the domains, as in the paper."""
-    scores: dict[str, dict[str, Row]] = {}
-    for domain, test in tests.items():
-        cases = cases_of(test, MODEL, lead=0)
-        forecasts = {OURS: cases, NO_BLOOM: replace(cases, warning=np.zeros_like(cases.warning))}
-        scores[domain] = {name: calls.counts().paper_scores() for name, calls in forecasts.items()}
-
-    def mean(name: str, score: str) -> float | None:
-        values = [scores[domain][name][score] for domain in tests]
-        return None if None in values else float(np.mean(values))
-
-    scores["Total"] = {name: {score: mean(name, score) for score in SCORES} for name in (OURS, NO_BLOOM)}
-    for domain in scores.keys() & PUBLISHED_TABLE_4.keys():
-        scores[domain][PUBLISHED] = dict(zip(SCORES, PUBLISHED_TABLE_4[domain], strict=True))
-    return [
-        {"domain": domain, "forecast": name, **row} for domain, rows in scores.items() for name, row in rows.items()
-    ]
 
 
 def table_3(searches: Mapping[str, SearchRecord]) -> list[Row]:
@@ -66,7 +36,7 @@ def table_3(searches: Mapping[str, SearchRecord]) -> list[Row]:
 
 
 def paper_findings(tests: Mapping[str, xr.Dataset], searches: Mapping[str, SearchRecord], maps: Maps) -> Findings:
-    table = table_4(tests)
+    table = table_4(tests, lead=0)
     rows = {(row["domain"], row["forecast"]): row for row in table}
     domains = {}
     for domain in tests:

@@ -1,0 +1,41 @@
+"""The paper's Table 4, ours beside the published one (J. Mar. Sci. Eng. 2022, 10, 31)."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from habcast.scoring.hindcasts import MODEL, cases_of
+from habcast.scoring.sections import Row
+
+PAPER_YEARS = range(2010, 2020)
+TABLE_4 = "table_4.json"  # beside the bundle of the whole coast
+PUBLISHED_TABLE_4 = {
+    "A": (97.78, 88.57, 83.59, 96.63),
+    "B": (94.61, 86.19, 79.72, 91.95),
+    "C": (96.98, 80.06, 74.63, 95.31),
+    "Total": (96.46, 84.94, 79.31, 94.63),
+}
+SCORES = ("pixel_accuracy", "mean_accuracy", "mean_iu", "frequency_weighted_iu")
+OURS, NO_BLOOM, PUBLISHED = MODEL, 'always "no bloom"', "the paper"
+
+
+def table_4(tests: Mapping[str, xr.Dataset], *, lead: int) -> list[Row]:
+    """The total is the mean over the domains, as in the paper."""
+    scores: dict[str, dict[str, Row]] = {}
+    for domain, test in tests.items():
+        forecasts = {name: cases_of(test, name, lead) for name in test.forecast.values.tolist()}
+        forecasts[NO_BLOOM] = replace(forecasts[OURS], warning=np.zeros_like(forecasts[OURS].warning))
+        scores[domain] = {name: calls.counts().paper_scores() for name, calls in forecasts.items()}
+
+    def mean(name: str, score: str) -> float | None:
+        values = [scores[domain][name][score] for domain in tests]
+        return None if None in values else float(np.mean(values))
+
+    scores["Total"] = {name: {score: mean(name, score) for score in SCORES} for name in forecasts}
+    for domain in scores.keys() & PUBLISHED_TABLE_4.keys():
+        scores[domain][PUBLISHED] = dict(zip(SCORES, PUBLISHED_TABLE_4[domain], strict=True))
+    return [
+        {"domain": domain, "forecast": name, **row} for domain, rows in scores.items() for name, row in rows.items()
+    ]

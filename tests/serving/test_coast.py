@@ -1,0 +1,89 @@
+"""The model of the whole coast, as its server's users meet it."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from habcast.errors import HabcastError
+from habcast.grid.lattice import distance_km
+from habcast.serving.bundle import open_model
+from tests.grid.test_places import feature
+from tests.mornings import DAY
+from tests.support import run, serving
+
+pytestmark = pytest.mark.xdist_group("coast")
+KEYS = ["site", "level", "last_lead"]
+
+
+@pytest.fixture(scope="module")
+def body(issued):
+    root = issued.folder.parents[1]
+    return json.loads(run(root, "habcast", "request", "--domain", "coast", "--date", DAY, "--sites", "farms.csv"))[
+        "inputs"
+    ]
+
+
+@pytest.fixture(scope="module")
+def model(trained):
+    return open_model(trained / "build/models/coast/bundle")
+
+
+def chances(model, body):
+    return pd.DataFrame(model.answer(body)["places"]).set_index(KEYS).probability.astype(float)
+
+
+def test_the_server_gives_the_commands_chances_and_names_a_bad_place(issued, body):
+    with serving(issued.folder.parents[1], "models:/habcast-demo-coast@champion") as server:
+        served = pd.DataFrame(server.post("/invocations", json={"inputs": body}).json()["predictions"]["places"])
+        for change, message in (
+            ({"sites": [{"lat": 127.8, "lon": 34.5}]}, "sites.0.lat"),
+            ({"areas": {"features": [{}]}}, "areas, feature 1"),
+            ({"bulletins": [{"date": "today", "place": "여수"}]}, "bulletins.0.date"),
+        ):
+            reply = server.post("/invocations", json={"inputs": body | change})
+            assert reply.status_code == 400 and message in reply.text
+    written = pd.read_csv(issued.folder / "places.csv", encoding="utf-8-sig").replace({"'=1+2": "=1+2"})
+    both = served.merge(written, on=KEYS)
+    assert len(both) == len(served) and set(both.place_x) == {"site", "area"} and both.probability_x.max() > 0.05
+    np.testing.assert_array_equal(both.probability_x, both.probability_y)
+    assert both.status_x.tolist() == both.status_y.tolist() and "not covered" in set(both.status_x)
+
+
+def test_a_wider_window_or_place_never_has_a_lower_chance_nor_a_higher_level_a_higher_one(model, body):
+    box, random = model.about.box, np.random.default_rng(0)
+    rows, columns = random.permutation(np.argwhere(model.sea))[:200].T
+    lat, lon = box.lats[rows] + random.uniform(-0.01, 0.01, 200), box.lons[columns] + random.uniform(-0.01, 0.01, 200)
+    sites = [{"lat": north, "lon": east} for north, east in zip(lat, lon, strict=True)]
+    south, west, north, east = 34.3, 127.5, 34.65, 127.95
+    pen = lon[0] - 1e-3, lat[0] - 1e-3, lon[0] + 1e-3, lat[0] + 1e-3
+    areas = [feature("all", box.west, box.south, box.east, box.north), feature("east", west, south, east, north)]
+    asked = body | {"sites": sites, "areas": {"features": [*areas, feature("pen", *pen)]}}
+    found = chances(model, asked)
+    assert found.notna().all() and found.max() > 0.2
+    assert (found.unstack("last_lead").diff(axis=1).iloc[:, 1:] >= 0).all(axis=None)
+    assert (found.unstack("level").diff(axis=1).iloc[:, 1:] <= 0).all(axis=None)
+
+    days = np.array(model.answer(asked)["probability"])[:3, rows, columns].max(axis=0)
+    assert (found.xs((0, 3), level=KEYS[1:]).iloc[:200].to_numpy() >= days).all()
+    edges = [distance_km(lat, lon, *edge) for edge in ((south, lon), (north, lon), (lat, west), (lat, east))]
+    inside = (lat > south) & (lat < north) & (lon > west) & (lon < east) & (np.min(edges, axis=0) > 5)
+    assert inside.sum() > 10 and all((found["east"] >= found[str(n + 1)]).all() for n in np.flatnonzero(inside))
+    assert (found["all"] >= found["east"]).all() and (found["pen"] <= found["1"] + 1e-6).all()
+
+
+def test_doubt_takes_low_away_from_sites_and_areas_and_leaves_their_warnings(model, body):
+    sound = chances(model, body).dropna()
+    doubted = chances(model, body | {"sightings": [*body["sightings"], {"date": DAY}]})[sound.index]
+    assert doubted.isna().any() and doubted.min() >= 0.05 and doubted[sound > 0.1].notna().all()
+    assert not (chances(model, body | {"sightings": []}) < 0.05).any()
+
+
+def test_a_domain_answers_for_its_own_sites_and_for_no_area(trained, body):
+    domain = open_model(trained / "build/models/B/bundle")
+    sites = [{"name": "in", "lat": 34.5791, "lon": 127.763}, {"name": "out", "lat": 34.4, "lon": 127.0}]
+    asked = {"issue_date": DAY, "sightings": body["sightings"], "sites": sites}
+    assert chances(domain, asked).notna().groupby("site").all().to_dict() == {"in": True, "out": False}
+    with pytest.raises(HabcastError, match="Ask the model of the whole coast"):
+        domain.answer(asked | {"areas": body["areas"]})
