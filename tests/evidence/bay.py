@@ -92,7 +92,7 @@ def model(workspace, network=network):
         thresholds=[0.3] * 7,
         settings={},
     )
-    channels = 50 if rules.sampled else 55
+    channels = 50 if rules.sampled else 58
     arrays = {"sea_fraction": coast.sea_fraction(box), "surroundings": coast.sea_fraction(box.grown(features.MARGIN))}
     arrays |= {"habitat": np.zeros((*box.shape, 0)), "mean": np.zeros(channels), "spread": np.full(channels, 10)}
     return ForecastModel(about, arrays | coast.shore.arrays(), network)

@@ -25,7 +25,7 @@ def test_areas_survive_the_round_trip_in_either_longitude_convention():
 
 def test_an_area_smaller_than_a_cell_has_the_cell_that_it_touches():
     (area,) = read_areas(feature("Pen", 127.101, 34.101, 127.102, 34.102), "a.geojson", REGION)
-    assert np.argwhere(area.cells(REGION)).tolist() == [[2, 2]] and not area.core(REGION, 5).any()
+    assert np.argwhere(area.cells(REGION)).tolist() == [[2, 2]] and not len(area.core(REGION, 5)[0])
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from habcast.errors import HabcastError
 from habcast.grid.lattice import KM_PER_DEGREE, Box
 
 MAX_AREAS, MAX_CORNERS = 2000, 2_000_000
+EDGE_STEP_KM = 0.5
 NAME_KEYS = ("name", "id")
 BULLETIN_KEYS = ("bulletin_name", "korean")
 
@@ -40,15 +41,15 @@ class Area:
     def holds(self, lat: np.ndarray, lon: np.ndarray, box: Box) -> np.ndarray:
         return shapely.intersects_xy(self.shape, box.unwrap(lon), lat)
 
-    def core(self, box: Box, radius_km: float) -> np.ndarray:
-        """The cells that a site takes its chance from, if all of its radius lies inside the area."""
+    def core(self, box: Box, radius_km: float) -> tuple[np.ndarray, np.ndarray]:
+        """Latitudes and longitudes of sites whose radius lies inside it: cell centres, and the edge of their range."""
         scale = km_per_degree(box)[::-1]
-        core = shapely.transform(self.shape, lambda points: points * scale).buffer(-radius_km)
-        core = shapely.transform(core, lambda points: points / scale)
-        shapely.prepare(core)
-        lon, lat = np.meshgrid(box.lons, box.lats)
-        around = shapely.box(lon - box.cell_lon, lat - box.cell_lat, lon + box.cell_lon, lat + box.cell_lat)
-        return shapely.intersects(core, around)
+        core = shapely.transform(self.shape, lambda points: points * scale).buffer(EDGE_STEP_KM / 2 - radius_km)
+        core = core.intersection(shapely.box(*np.array([box.west, box.south, box.east, box.north]) * np.tile(scale, 2)))
+        edge = shapely.get_coordinates(core.simplify(EDGE_STEP_KM / 10).segmentize(EDGE_STEP_KM))
+        centres = np.stack(np.meshgrid(box.lons, box.lats), axis=-1).reshape(-1, 2) * scale
+        lon, lat = (np.concatenate([centres[shapely.contains_xy(core, centres)], edge]) / scale).T
+        return lat, lon
 
     def circle(self, box: Box) -> tuple[float, float, float]:
         """The latitude, longitude and radius in km of the smallest circle around it."""

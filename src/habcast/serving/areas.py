@@ -81,7 +81,8 @@ def _in_line(chances: np.ndarray, area: Area, cells: np.ndarray, inside: Forecas
     if size_km <= radius_km:
         around = inside.at_sites(np.array([lat]), np.array([lon]), exact=True).probability[..., 0]
         chances = np.fmin(chances, around)
-    chances = np.fmax(chances, inside.around[:, :, area.core(inside.box, radius_km) & inside.sea].max(2, initial=0))
+    held = inside.at_sites(*area.core(inside.box, radius_km), exact=True).probability
+    chances = np.fmax(chances, np.fmax.reduce(held, axis=2, initial=0))
     whole = cells & shapely.contains_xy(area.shape, *np.meshgrid(inside.box.lons, inside.box.lats))
     own = slice(inside.peak_target, inside.peak_target + len(WINDOWS))
     likeliest = np.fmax.reduce(likeliest_day(inside.probability[:, :, whole]), axis=2, initial=0)

@@ -13,8 +13,10 @@ from habcast.targets import LEADS
 
 FORCING_DAYS = 14  # days of forcing that a forecast can see, the issue day included
 MARGIN = 2  # cells that the convolutions see on each side
+INNER = (..., slice(MARGIN, -MARGIN), slice(MARGIN, -MARGIN))
 DAYS_PER_YEAR = 365.2425
 FAINT_VALUE = 10_000  # cells/L, under which counts differ little
+FAINT_BLOOM = 1.5e-4  # with less bloom than this around a cell, its mean density shrinks to zero
 RADII = (0.3, 1, 3, 8)
 FLOWS = (("eastward_wind", "northward_wind"), ("eastward_sea_water_velocity", "northward_sea_water_velocity"))
 
@@ -60,19 +62,18 @@ def features(
     """
     nearby = np.isnan(reports.lat) | design.region.locate(reports.lat, reports.lon)[2]
     history = History(reports.where(nearby), box.grown(MARGIN), issue_days)
-    inner = (..., slice(MARGIN, -MARGIN), slice(MARGIN, -MARGIN))
     seen = _counts(history, design.threshold) if design.threshold else _presence(history)
     maps = [seen["recent", 0.3], seen["older", 0.3], sea_fraction]
     surround = gaussian_filter(sea_fraction, 1, radius=MARGIN)
     named = _named_share(history)
     for_levels = bool(design.levels) and not design.threshold
     channels = [
-        *(("sightings", value[inner]) for value in seen.values()),
-        *(("density", value[inner]) for value in (_densities(history) if for_levels else ())),
-        *[("feed", named)] * for_levels,
+        *(("sightings", value[INNER]) for value in seen.values()),
+        *(("density", value[INNER]) for value in (_densities(history) if for_levels else ())),
+        *(("feed", value) for value in (_by_feed(named, seen) if for_levels else ())),
         *(("surveys", value) for value in _surveys(history, design)),
-        ("habitat", sea_fraction[inner]),
-        ("habitat", surround[inner]),
+        ("habitat", sea_fraction[INNER]),
+        ("habitat", surround[INNER]),
         *(("calendar", value) for value in time_of_year(issue_days) if design.calendar),
         *(("forcing", value) for value in _forcing(design, forcing, seen["recent", 3], len(issue_days))),
     ]
@@ -81,7 +82,7 @@ def features(
         np.stack([np.broadcast_to(value, maps[0].shape) for value in maps], axis=-1, dtype="f4"),
         np.moveaxis(np.stack([np.broadcast_to(value, shape) for _, value in channels], dtype="f4"), 0, -1),
         tuple(group for group, _ in channels),
-        seen["older", 3][inner],
+        seen["older", 3][INNER],
         named[:, 0, 0],
     )
 
@@ -110,14 +111,20 @@ def _presence(history: History) -> dict[tuple[str, float], np.ndarray]:
 
 
 def _densities(history: History) -> Iterator[np.ndarray]:
-    """How dense the blooms around each cell were: in the newest bulletin, and lately."""
-    bloom = history.raster(history.reports.bloom)
-    dense = history.raster(history.reports.bloom * density(history.reports.value))
-    for radius in RADII[1:]:
-        doubt = 0.01 / radius**2  # with little bloom nearby, the mean shrinks to zero
-        near, total = history.blur(bloom, radius), history.blur(dense, radius)
-        yield history.latest(total, within=3) / (history.latest(near, within=3) + doubt)
-        yield history.fade(total, 2) / (history.fade(near, 2) + doubt)
+    """How dense the blooms were, in the newest bulletin and lately. A report gives one density for a wide stretch."""
+    reports = history.reports
+    near, total = (
+        history.blur(history.raster(values), RADII[-1])
+        for values in (reports.bloom, reports.bloom * density(reports.value))
+    )
+    yield history.latest(total, within=3) / (history.latest(near, within=3) + FAINT_BLOOM)
+    yield history.fade(total, 2) / (history.fade(near, 2) + FAINT_BLOOM)
+
+
+def _by_feed(named: np.ndarray, seen: Mapping[tuple[str, float], np.ndarray]) -> Iterator[np.ndarray]:
+    """A named cell says less than a given position, so the cell's own reports get weights for each kind of feed."""
+    yield named
+    yield from (named * value[INNER] for (_, radius), value in seen.items() if radius == RADII[0])
 
 
 def _named_share(history: History) -> np.ndarray:

@@ -17,8 +17,8 @@ from habcast.scoring.climatology import through_the_year
 from habcast.scoring.hindcasts import LOGISTIC, TREES
 from habcast.targets import LEADS
 
-MOST_ROWS, MOST_CASES = 60_000, 120_000
-LOGISTIC_GROUPS, TREE_GROUPS = ("sightings", "habitat"), ("sightings", "density", "habitat")
+MOST_ROWS, MOST_CASES = 60_000, 200_000
+GROUPS = "sightings", "habitat"  # of the features that the learners are given
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,20 @@ class Trees:
     def fit(cls, features: np.ndarray, bloom: np.ndarray, weight: np.ndarray) -> Self:
         from sklearn.ensemble import HistGradientBoostingClassifier
 
-        known = np.argwhere(weight > 0)
-        at = row, output = tuple(np.random.default_rng(0).permutation(known)[:MOST_CASES].T)
+        # Blooms and the rest are each thinned to half of MOST_CASES, and weighted up to match.
+        counts = np.bincount(bloom[weight > 0], minlength=2).clip(1)
+        share = np.minimum(MOST_CASES / 2 / counts, 1)[bloom.astype(int)]
+        at = row, output = np.nonzero((weight > 0) & (np.random.default_rng(0).random(share.shape) < share))
+        weight = weight / share
         if len(np.unique(bloom[at])) < 2:
             return cls(None, weight.shape[1])
         trees = HistGradientBoostingClassifier(
             learning_rate=0.08,
             max_iter=80,
-            max_leaf_nodes=8,
-            min_samples_leaf=max(20, len(row) // 400),
-            l2_regularization=10 * weight[at].mean(),
+            max_leaf_nodes=12,
+            min_samples_leaf=50,
+            l2_regularization=10 * weight[at].min(),
             max_features=0.3,
-            max_bins=63,
             early_stopping=False,
             random_state=0,
         )
@@ -79,8 +81,8 @@ class Baselines:
         index = index[:: 1 + len(index) // MOST_ROWS]
         rows, daily, sites = fold.data.rows.where(index), slice(len(LEADS)), slice(len(LEADS), None)
         cells, bloom = fold.inputs(rows)[1][:, 0, 0], rows.target >= 0.5
-        truth, channels = (bloom[:, daily], rows.weight[:, daily]), np.isin(fold.data.groups, TREE_GROUPS)
-        slopes, intercepts = _logistic(cells, np.isin(fold.data.groups, LOGISTIC_GROUPS), *truth)
+        truth, channels = (bloom[:, daily], rows.weight[:, daily]), np.isin(fold.data.groups, GROUPS)
+        slopes, intercepts = _logistic(cells, channels, *truth)
         trees = [Trees.fit(cells[:, channels], bloom[:, part], rows.weight[:, part]) for part in (daily, sites)]
         chances = {LOGISTIC: expit(cells @ slopes + intercepts), TREES: trees[0].chances(cells[:, channels])}
         thresholds = {name: warning_thresholds(found, *truth) for name, found in chances.items()}
