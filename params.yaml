@@ -89,20 +89,26 @@ bulletin:
   recent_days: 7
   site_reach_km: 5
   bands:
-    - {name: low, korean: 낮음, at_least: 0}
-    - {name: moderate, korean: 보통, at_least: 0.05}
-    - {name: elevated, korean: 다소 높음, at_least: 0.2}
-    - {name: high, korean: 높음, at_least: 0.5}
-  language: en
+    - {name: low, at_least: 0}
+    - {name: moderate, at_least: 0.05}
+    - {name: elevated, at_least: 0.2}
+    - {name: high, at_least: 0.5}
+  bloom: red tide  # what readers call it
+  site: farm
+  sites: farms
+  unit: cells/mL  # in which the page gives densities
   publisher: ""
-  korean:  # for the title, the credit, the publisher and the domains' names
-    South Sea of Korea: 남해
-    South Sea of Korea, simulated: 남해(모의 자료)
-    Simulated by habcast.: habcast가 만든 모의 자료.
-    Bloom records from NIFS. Buoys and land stations from KMA.: "적조 속보: 국립수산과학원. 부이·지상 관측: 기상청."
-    Goheung: 고흥
-    Yeosu: 여수
-    Namhae to Tongyeong: 남해~통영
+  languages: [en, ko]  # the page opens in the browser's language, or else in the first
+  translations:  # of the study's own words and names
+    ko:
+      South Sea of Korea: 남해
+      South Sea of Korea, simulated: 남해(모의 자료)
+      Simulated by habcast.: habcast가 만든 모의 자료.
+      Bloom records from NIFS. Buoys and land stations from KMA.: "적조 속보: 국립수산과학원. 부이·지상 관측: 기상청."
+      Bloom records from NIFS. Weather from NOAA GFS. Ocean fields from HYCOM and ESPC.: "적조 속보: 국립수산과학원. 기상: NOAA GFS. 해양: HYCOM, ESPC."
+      Goheung: 고흥
+      Yeosu: 여수
+      Namhae to Tongyeong: 남해~통영
 
 compute:
   processes: 0  # one per core

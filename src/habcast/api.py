@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import xarray as xr
 
-from habcast.bulletin import cautions, exports, summary
+from habcast.bulletin import exports
+from habcast.bulletin.changes import Yesterday
+from habcast.bulletin.content import Content
 from habcast.bulletin.publish import list_problems, publish
-from habcast.bulletin.scale import bands
 from habcast.config.params import Params
 from habcast.daily.champions import load_champions
 from habcast.daily.morning import mornings
 from habcast.daily.outlook import Outlook
-from habcast.daily.sites import RankedArea, Site, rank_areas, rank_sites
 from habcast.errors import HabcastError
 from habcast.files import read_json
 from habcast.observations.gather import gather_records
@@ -125,13 +125,11 @@ class DayForecast:
     @cached_property
     def summary(self) -> str:
         """The headline and any grave caution."""
-        outlook = self._outlook
-        headline = summary.headline(outlook, self._ranked, bands(outlook.params.bulletin))
-        return summary.sms(outlook, headline, list(cautions.origins(outlook)), cautions.cautions(outlook)).en
+        return self._content.summary
 
     @cached_property
     def flags(self) -> list[str]:
-        return [caution.flag.en for caution in (*cautions.origins(self._outlook), *cautions.cautions(self._outlook))]
+        return self._content.flags
 
     @cached_property
     def notes(self) -> list[str]:
@@ -146,29 +144,27 @@ class DayForecast:
     @cached_property
     def sites(self) -> pd.DataFrame:
         """What sites.csv holds, without the change since yesterday."""
-        scale = bands(self._outlook.params.bulletin)
-        table = exports.sites_table(self._outlook, self._ranked, self._given.sites, scale, self.flags)
+        table = exports.sites_table(self._content, self._given.sites, Yesterday(self._outlook))
         return table.drop(columns="change_since_yesterday")
 
     @cached_property
     def places(self) -> pd.DataFrame:
         """What places.csv holds: each site's and area's chance of each level, in each window."""
-        places: list[Site | RankedArea] = [*self._ranked, *rank_areas(self._outlook, self._given.areas, {})]
-        return exports.places_table(self._outlook, places, bands(self._outlook.params.bulletin))
+        return exports.places_table(self._content)
 
     def plot(self, lead: int = 1) -> "Figure":
         """A map of the chance `lead` days after the issue day."""
         from habcast.bulletin.figure import plot_outlook
 
-        return plot_outlook(self._outlook, self._ranked, lead)
+        return plot_outlook(self._outlook, self._content.sites, lead)
 
     def publish(self) -> Path:
         """Write the issue to forecasts/, as the command does. Returns the bulletin's path."""
         return publish(self._workspace, self._outlook, self._given).bulletin
 
     @cached_property
-    def _ranked(self) -> list[Site]:
-        return rank_sites(self._outlook, self._given.sites, {})
+    def _content(self) -> Content:
+        return Content.of(self._outlook, self._given)
 
 
 def _day(day: Day) -> pd.Timestamp:

@@ -1,6 +1,6 @@
 """The bulletin's map, as SVG paths."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,8 @@ import shapely
 from numpy.typing import ArrayLike
 from scipy.ndimage import uniform_filter
 
+from habcast.bulletin.waters import Water
+from habcast.bulletin.words import Text
 from habcast.daily.outlook import NOBODY, Outlook
 from habcast.grid.coast import SAMPLES, Coast
 from habcast.grid.lattice import KM_PER_DEGREE, Box, distance_km
@@ -16,6 +18,8 @@ from habcast.grid.lattice import KM_PER_DEGREE, Box, distance_km
 CELL = 40  # a cell's height in the SVG's units
 BORDER = 3  # cells around the domains
 SHAPES = 0.9, 1.5  # the narrowest and widest map, as width over height
+LABEL = 0.045, 0.13  # the room that a name takes on a phone, down and across, as shares of the map's width
+MOST_LABELS = 20
 
 
 @dataclass(frozen=True)
@@ -61,16 +65,34 @@ class Chart:
         left, top = 100 * self.points(lat, lon)[0] / self.size
         return f"left:{left:.2f}%;top:{top:.2f}%"
 
-    def beside(self, domain: Box) -> str:
-        """Where a domain's name goes: near its middle, but on land if it can, so that it hides no forecast."""
-        box, outlook = self.box, self.outlook
-        hidden = outlook.coast.sea_fraction(box)
-        hidden[box.window(outlook.box)] *= np.where(outlook.owner == NOBODY, 1, 5)
-        away = distance_km(box.lats[:, None], box.lons, domain.lats.mean(), domain.lons.mean())
-        cost = uniform_filter(hidden, (3, 9), mode="constant", cval=5)
-        cost += (away / (domain.rows * domain.cell_lat * KM_PER_DEGREE)) ** 2
-        row, column = np.unravel_index(cost.argmin(), box.shape)
+    def riskiest(self) -> str:
+        """Where a zoomed map opens."""
+        peak, box = np.nan_to_num(self.outlook.peak), self.outlook.box
+        row, column = np.unravel_index(peak.argmax(), box.shape) if peak.any() else (box.rows // 2, box.columns // 2)
         return self.at(box.lats[row], box.lons[column])
+
+    def labels(self, waters: Sequence[Water]) -> Iterator[tuple[Text, str]]:
+        """Each name goes near its water, but on land if it can, so that it hides no warning and no other name."""
+        box, outlook = self.box, self.outlook
+        rows, columns = (
+            max(round(share * self.size[0] / side), 1) for share, side in zip(LABEL, self.cell[::-1], strict=True)
+        )
+        warning, taken = 6, 30  # what it costs to hide them, where calm sea costs 1
+        hidden = np.array(outlook.coast.sea_fraction(box), float)
+        hidden[box.window(outlook.box)] *= np.where(outlook.rate_peak(outlook.peak) > 0, warning, 1)
+        reach_km = 2 * rows * box.cell_lat * KM_PER_DEGREE
+        for water in [water for water in waters if water.labelled][:MOST_LABELS]:
+            away = distance_km(box.lats[:, None], box.lons, *water.centre(outlook))
+            cost = uniform_filter(hidden, (rows, columns), mode="constant", cval=taken) + (away / reach_km) ** 2
+            row, column = map(int, np.unravel_index(cost.argmin(), box.shape))
+            south, west = max(row - rows // 2, 0), max(column - columns // 2, 0)
+            hidden[south : south + rows, west : west + columns] = taken
+            yield water.name, self.at(box.lats[row], box.lons[column])
+
+    @property
+    def has_uncovered_sea(self) -> bool:
+        sea = self.outlook.coast.sea_fraction(self.box) > 0
+        return bool(sea.sum() > (self.outlook.owner != NOBODY).sum())
 
     def dots(self, lat: ArrayLike, lon: ArrayLike) -> str:
         inside = self.box.locate(lat, lon)[2]
@@ -93,12 +115,12 @@ class Chart:
             paths.append(f"M{corners[0, 0]} {corners[0, 1]}l{steps}z")
         return "".join(paths)
 
-    def layers(self, lead: int) -> Iterator[tuple[int, str]]:
+    def paths(self, bands: np.ndarray) -> Iterator[tuple[int, str]]:
         """Each band's cells as one path, so neither cells nor domains show an edge."""
         outlook = self.outlook
-        for band in np.unique(outlook.band[lead][outlook.owner != NOBODY]).tolist():
+        for band in np.unique(bands[outlook.owner != NOBODY]).tolist():
             chosen = np.zeros(self.box.shape, "i1")
-            chosen[self.box.window(outlook.box)] = (outlook.band[lead] == band) & (outlook.owner != NOBODY)
+            chosen[self.box.window(outlook.box)] = (bands == band) & (outlook.owner != NOBODY)
             runs = (np.argwhere(np.diff(chosen[::-1], prepend=0, append=0)) * self.cell[::-1]).reshape(-1, 4).tolist()
             yield band, "".join(f"M{start} {y}H{end}v{CELL}H{start}z" for y, start, _, end in runs)
 

@@ -1,6 +1,5 @@
 """The forecast for other programs: forecast.nc, cells.geojson, sites.csv and issue.json."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
@@ -9,6 +8,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from habcast.bulletin.changes import Yesterday
+from habcast.bulletin.content import Content
+from habcast.bulletin.languages import capitalised
 from habcast.bulletin.reasons import site_note
 from habcast.bulletin.scale import Band
 from habcast.daily.archive import FORMAT, REAL_TIME, REPLAY, TRAINING
@@ -17,7 +19,7 @@ from habcast.daily.sites import RankedArea, Site
 from habcast.files import fingerprint
 from habcast.grid.cubes import cell_centres
 from habcast.observations.truth import reported
-from habcast.serving.forecast import NO_DOUBT, Status
+from habcast.serving.forecast import DIGITS, NO_DOUBT, Status
 from habcast.serving.inputs import input_days, reports_of
 from habcast.targets import LEADS, NO_FORECAST, NOT_COVERED, OK, WINDOWS
 
@@ -112,7 +114,7 @@ def maps(outlook: Outlook, record: dict[str, Any]) -> xr.Dataset:
         },
         {
             **params.study.provenance,
-            "title": f"Red tide forecast, {params.study.title or params.study.name}",
+            "title": f"{capitalised(params.bulletin.bloom)} forecast, {params.study.title or params.study.name}",
             "history": f"{record['made_at']} habcast {record['habcast']}, issue {record['issue']}, {record['kind']}",
             "models": " ".join(models),
             "flags": "; ".join(record["flags"]),
@@ -133,13 +135,14 @@ def cells(outlook: Outlook, bands: list[Band], record: dict[str, Any]) -> dict[s
     shared = {key: record[key] for key in ("issue_date", "simulated")}
     half = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * (box.cell_lon / 2, box.cell_lat / 2)
     lats, lons, peak_band = box.lats, (box.lons + 180) % 360 - 180, outlook.rate_peak(outlook.peak)
+    names = [band.name.en for band in bands]
     for row, column in np.argwhere(outlook.owner != NOBODY):
         part = outlook.domains[outlook.owner[row, column]]
         properties = {"domain": part.domain, "status": "ok" if peak_band[row, column] >= 0 else "unknown", **shared}
         for n, lead in enumerate(LEADS):
             chance = outlook.probability[n, row, column]
             properties[f"probability_day{lead}"] = None if np.isnan(chance) else chance
-            properties[f"band_day{lead}"] = bands[outlook.band[n, row, column]].name.en
+            properties[f"band_day{lead}"] = names[outlook.band[n, row, column]]
         ring = np.round(np.add(half, (lons[column], lats[row])), 6).tolist()
         geometry = {"type": "Polygon", "coordinates": [ring]}
         features.append({"type": "Feature", "geometry": geometry, "properties": properties})
@@ -148,10 +151,10 @@ def cells(outlook: Outlook, bands: list[Band], record: dict[str, Any]) -> dict[s
     return {"type": "FeatureCollection", **shared, **about, "valid_dates": valid, "features": features}
 
 
-def sites_table(
-    outlook: Outlook, sites: list[Site], given: pd.DataFrame, bands: list[Band], flags: list[str]
-) -> pd.DataFrame:
+def sites_table(content: Content, given: pd.DataFrame, yesterday: Yesterday) -> pd.DataFrame:
     """sites.csv. A column of the user's that has one of our names keeps its values under `your_NAME`."""
+    outlook, sites, bands = content.outlook, content.sites, content.bands
+    moves = map(yesterday.of_site, sites)
 
     def rated(site: Site, band: int) -> str:
         return NOT_COVERED if site.status == NOT_COVERED else bands[band].name.en
@@ -166,12 +169,12 @@ def sites_table(
         "issue_date": f"{outlook.day:%Y-%m-%d}",
         "peak_probability": [site.peak for site in sites],
         "peak_band": [rated(site, site.peak_band) for site in sites],
-        "change_since_yesterday": [round(site.peak - site.before, 7) for site in sites],
+        "change_since_yesterday": [round(move.now - move.before, DIGITS) if move else np.nan for move in moves],
     }
     for n, lead in enumerate(LEADS):
         columns[f"probability_day{lead}"] = [site.probability[n] for site in sites]
         columns[f"band_day{lead}"] = [rated(site, site.band[n]) for site in sites]
-    columns |= {"note": [site_note(site).en for site in sites], "flags": "; ".join(flags)}
+    columns |= {"note": [site_note(site).en for site in sites], "flags": "; ".join(content.flags)}
     if outlook.params.study.simulated:
         columns["simulated_data"] = "yes"
     own = given.iloc[[site.row for site in sites], 3:].reset_index(drop=True)
@@ -180,8 +183,10 @@ def sites_table(
     return pd.concat([table.iloc[:, :4], own, table.iloc[:, 4:]], axis="columns")
 
 
-def places_table(outlook: Outlook, places: Sequence[Site | RankedArea], bands: list[Band]) -> pd.DataFrame:
+def places_table(content: Content) -> pd.DataFrame:
     """places.csv: a row for each site or area, level and window."""
+    outlook, bands = content.outlook, content.bands
+    places: list[Site | RankedArea] = [*content.sites, *content.areas]
     rows = [
         (place.name, target.first_lead, target.last_lead, target.level, chance, str(target.place), place.status)
         + ("yes" if place.doubted else "no",)

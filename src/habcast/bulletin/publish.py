@@ -6,15 +6,14 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from habcast.bulletin import cautions, exports, page, summary
-from habcast.bulletin.scale import bands
-from habcast.daily.archive import AREAS, MAPS, PLACES, REAL_TIME, RECORD, Archive, open_archive
+from habcast.bulletin import exports, page
+from habcast.bulletin.changes import Yesterday
+from habcast.bulletin.content import Content
+from habcast.bulletin.languages import load_languages
+from habcast.daily.archive import AREAS, MAPS, PLACES, RECORD, open_archive
 from habcast.daily.champions import load_champions
 from habcast.daily.morning import mornings
 from habcast.daily.outlook import Outlook
-from habcast.daily.sites import rank_areas, rank_sites
 from habcast.daily.track_record import hindcast_records, verified_records
 from habcast.errors import HabcastError
 from habcast.evidence.doubt import Doubt
@@ -25,7 +24,6 @@ from habcast.seasons import DAY
 from habcast.serving.forecast import STANDING, Notice, Status
 from habcast.sources.place_lists import Places, load_places
 from habcast.sources.tables.writing import write_csv
-from habcast.targets import WINDOWS, Place
 from habcast.workspace import Workspace
 
 MOST_ROWS = 10  # of the records to blame, that are named
@@ -44,14 +42,6 @@ class Issued(NamedTuple):
     summary: str
     problems: list[str]  # for whoever runs it
     bulletin: Path
-
-
-class Yesterday(NamedTuple):
-    """The peaks of yesterday's last forecast."""
-
-    peak: np.ndarray  # on today's cells
-    sites: dict[str, float]
-    areas: dict[str, float]
 
 
 def issue_forecasts(
@@ -74,46 +64,31 @@ def publish(workspace: Workspace, outlook: Outlook, given: Places) -> Issued:
     )
     hashes = {workspace.label(path): file_hash(path) for path in sorted(files) if path.is_file()}
     hashes |= {name: file_hash(path) for name, path in given.files.items()}
+    content = Content.of(outlook, given)
     with open_archive(workspace) as archive:
-        before, records = Yesterday(np.full(outlook.box.shape, np.nan), {}, {}), []
+        languages, untranslated = load_languages(workspace.root, outlook.params.bulletin)
+        problems += untranslated
+        yesterday, records = Yesterday(outlook), []
         try:
-            before = _yesterday(archive, outlook)
+            yesterday = Yesterday.read(archive, outlook)
             records = verified_records(archive, outlook)
         except HabcastError as error:  # damage to old issues must not hold up today's
             problems.append(str(error))
-        scale, sites = bands(outlook.params.bulletin), rank_sites(outlook, given.sites, before.sites)
-        areas = rank_areas(outlook, given.areas, before.areas)
-        origins, warnings = list(cautions.origins(outlook)), cautions.cautions(outlook)
-        headline, flags = summary.headline(outlook, sites, scale), [caution.flag.en for caution in origins + warnings]
-        sms = summary.sms(outlook, headline, origins, warnings)
         with archive.new_issue(outlook.day) as (folder, number):
-            record = exports.issue_record(outlook, number, flags, problems, hashes)
+            record = exports.issue_record(outlook, number, content.flags, problems, hashes)
             write_json(folder / RECORD, record)
             write_netcdf(exports.maps(outlook, record), folder / MAPS)
-            write_text(
-                folder / "cells.geojson", json.dumps(exports.cells(outlook, scale, record), separators=(",", ":"))
-            )
-            write_csv(folder / "sites.csv", exports.sites_table(outlook, sites, given.sites, scale, flags))
-            write_csv(folder / PLACES, exports.places_table(outlook, [*sites, *areas], scale))
+            cells = exports.cells(outlook, content.bands, record)
+            write_text(folder / "cells.geojson", json.dumps(cells, separators=(",", ":")))
+            write_csv(folder / "sites.csv", exports.sites_table(content, given.sites, yesterday))
+            write_csv(folder / PLACES, exports.places_table(content))
             if given.areas:
                 write_text(folder / AREAS, json.dumps(write_areas(given.areas), ensure_ascii=False))
-            write_text(folder / "sms.en.txt", sms.en + "\n")
-            write_text(folder / "sms.ko.txt", sms.ko + "\n")
-            html = page.render(
-                outlook,
-                sites,
-                before.peak,
-                ranked_areas=areas,
-                bands=scale,
-                issue=record,
-                origins=origins,
-                cautions=warnings,
-                headline=headline,
-                changes=list(summary.changes(outlook, before.peak, sites, scale)),
-                records=records + hindcast_records(outlook),
-            )
+            for language in languages:
+                write_text(folder / f"sms.{language.code}.txt", content.sms.spoken(language) + "\n")
+            html = page.render(content, yesterday, records + hindcast_records(outlook), languages, record)
             write_text(folder / "bulletin.html", html)
-    return Issued(outlook.state, sms.en, problems, archive.newest(outlook.day) / "bulletin.html")
+    return Issued(outlook.state, content.summary, problems, archive.newest(outlook.day) / "bulletin.html")
 
 
 def list_problems(outlook: Outlook) -> list[str]:
@@ -144,16 +119,3 @@ def _records_to_blame(outlook: Outlook) -> list[str]:
         f"{file}, row {row}: this may be a bloom, but its species, count or position is missing or unclear. Correct it."
         for file, row in lost[["file", "row"]].drop_duplicates().tail(MOST_ROWS).to_numpy()
     ]
-
-
-def _yesterday(archive: Archive, outlook: Outlook) -> Yesterday:
-    """Only a peak that meant what today's does is compared with it."""
-    issues = archive.issues(outlook.day - DAY)
-    # A morning's readers saw what was issued yesterday, not a replay made since.
-    alike = [issue for issue in issues if (issue.kind != REAL_TIME) == outlook.replay] or issues
-    if not alike or alike[-1].radius_km != outlook.radius_km or (places := alike[-1].places()) is None:
-        return Yesterday(np.full(outlook.box.shape, np.nan), {}, {})
-    peak = alike[-1].maps().peak_probability.reindex(lat=outlook.box.lats, lon=outlook.box.lons)
-    places = places[(places.level == outlook.params.labels.level) & (places.last_lead == WINDOWS[0])]
-    named = (places[places.place == kind].drop_duplicates("site", keep=False) for kind in (Place.SITE, Place.AREA))
-    return Yesterday(peak.values, *(table.set_index("site").probability.to_dict() for table in named))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from habcast.bulletin.words import Text
+from habcast.bulletin.words import Text, named, say
 from habcast.config.bulletin import Bulletin
 
 # Darker at every step, so the order survives any colour blindness and a grey printer.
@@ -26,9 +26,9 @@ def bands(settings: Bulletin) -> list[Band]:
     colours = [CALM, *(RAMP[step] for step in np.linspace(len(RAMP) - 1, 0, len(edges)).round().astype(int)[::-1])]
     return [
         *(
-            Band(Text(band.name, band.korean or band.name), text, colour, "#fff" if colour in RAMP[3:] else "#1a2530")
+            Band(named(band.name), text, colour, "#fff" if colour in RAMP[3:] else "#1a2530")
             for band, text, colour in zip(settings.bands, ranges, colours, strict=True)
         ),
-        Band(Text("out of season", "예보 기간 외")),
-        Band(Text("unknown", "알 수 없음")),
+        Band(say("out of season")),
+        Band(say("unknown")),
     ]

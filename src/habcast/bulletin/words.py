@@ -1,103 +1,123 @@
-"""Text in English and Korean."""
+"""Text that can be put in any language. Catalogues hold the first arguments of `say` and `counted`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from markupsafe import Markup
 
-from habcast.config.bulletin import Bulletin
+from habcast.bulletin.languages import Language
+from habcast.config.bulletin import CELLS_PER_LITRE, Bulletin
 from habcast.variables import VARIABLES
 
-KOREAN_LABELS = {
-    "air temperature": "기온",
-    "relative humidity": "상대습도",
-    "eastward wind": "동서 바람(동향 +)",
-    "northward wind": "남북 바람(북향 +)",
-    "precipitation": "강수량",
-    "latent heat flux": "잠열속",
-    "sensible heat flux": "현열속",
-    "eastward wind stress": "동서 바람 응력",
-    "northward wind stress": "남북 바람 응력",
-    "sunlight": "일사량",
-    "downward longwave flux": "하향 장파 복사",
-    "reflected sunlight": "반사 일사량",
-    "upward longwave flux": "상향 장파 복사",
-    "sea surface height": "해수면 높이",
-    "eastward current": "동서 유속(동향 +)",
-    "northward current": "남북 유속(북향 +)",
-    "sea temperature": "수온",
-    "salinity": "염분",
-    "wind speed": "풍속",
-    "air pressure": "기압",
-    "wave height": "파고",
-    "river flow": "하천 유량",
-}
+PLAIN_ENGLISH = Language()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Text:
-    en: str
-    ko: str
+    spoken: Callable[[Language], str]
 
-    def __html__(self) -> Markup:
-        """A page holds both languages, and its style sheet shows one."""
-        return Markup('<span lang="en">{}</span><span lang="ko">{}</span>').format(self.en, self.ko)
-
-
-def say(en: str, ko: str, **values: Any) -> Text:
-    """Fill both wordings. A value that is a Text or a day is put in each one's language."""
-    values = {key: dated(value) if isinstance(value, pd.Timestamp) else value for key, value in values.items()}
-    english = {key: value.en if isinstance(value, Text) else value for key, value in values.items()}
-    korean = {key: value.ko if isinstance(value, Text) else value for key, value in values.items()}
-    return Text(en.format(**english), ko.format(**korean))
+    @property
+    def en(self) -> str:
+        """For files that programs read, so no setting or catalogue changes it."""
+        return self.spoken(PLAIN_ENGLISH)
 
 
-def dated(day: pd.Timestamp) -> Text:
-    return Text(f"{day.day} {day:%b}", f"{day.month}월 {day.day}일")
+def _put(value: Any, language: Language) -> str:
+    value = dated(value) if isinstance(value, pd.Timestamp) else value
+    return value.spoken(language) if isinstance(value, Text) else str(value)
+
+
+def _filled(wording: Callable[[Language], str], values: dict[str, Any]) -> Text:
+    def spoken(language: Language) -> str:
+        return language.fill(wording(language), {key: _put(value, language) for key, value in values.items()})
+
+    return Text(spoken)
+
+
+def say(english: str, /, **values: Any) -> Text:
+    """A value that is a Text or a day is put in the same language."""
+    return _filled(lambda language: language.translate(english), values)
+
+
+def counted(one: str, many: str, number: int, /, **values: Any) -> Text:
+    return _filled(lambda language: language.translate(one, many, number), values | {"number": figure(number)})
+
+
+def verbatim(text: str) -> Text:
+    return Text(lambda _: text)
+
+
+def named(name: str) -> Text:
+    """A word or a name from params.yaml."""
+    return Text(lambda language: language.term(name))
+
+
+def label(variable: str) -> Text:
+    return named(VARIABLES[variable].label)
+
+
+def figure(number: float) -> Text:
+    """With the language's own separators."""
+    return Text(lambda language: language.locale.decimal_formats[None].apply(number, language.locale))
+
+
+def density(settings: Bulletin, cells_per_litre: float) -> Text:
+    amount = figure(cells_per_litre / CELLS_PER_LITRE[settings.unit])
+    return say("{amount} {unit}", amount=amount, unit=named(settings.unit))
+
+
+def _month(day: pd.Timestamp) -> Text:
+    return Text(lambda language: language.locale.months["format"]["abbreviated"][day.month])
 
 
 def weekday(day: pd.Timestamp) -> Text:
-    return Text(f"{day:%a}", "월화수목금토일"[day.weekday()])
+    return Text(lambda language: language.locale.days["format"]["abbreviated"][day.weekday()])
+
+
+def dated(day: pd.Timestamp) -> Text:
+    return say("{day} {month}", day=day.day, month=_month(day))
+
+
+def dated_in_full(day: pd.Timestamp) -> Text:
+    return say("{date} {year}", date=day, year=day.year)
 
 
 def span(first: pd.Timestamp, last: pd.Timestamp) -> Text:
     if first == last:
         return dated(first)
     if first.month == last.month:
-        return say("{start}-{b}", "{a}~{end}일", a=first, b=last, start=first.day, end=last.day)
-    return say("{a} to {b}", "{a}~{b}", a=first, b=last)
+        return say("{first}-{last} {month}", first=first.day, last=last.day, month=_month(first))
+    return say("{first} to {last}", first=first, last=last)
 
 
-def counted(number: int, noun: str, counter: str) -> Text:
-    return Text(f"{number:,} {noun}{'' if number == 1 else 's'}", f"{number:,}{counter}")
+def days(number: int) -> Text:
+    return counted("{number} day", "{number} days", number)
+
+
+def site_count(number: int) -> Text:
+    return counted("{number} {site}", "{number} {sites}", number)
+
+
+def joined(texts: Sequence[Text], between: str = " ") -> Text:
+    return Text(lambda language: between.join(text.spoken(language) for text in texts))
 
 
 def listed(items: Sequence[Text], most: int = 3) -> Text:
-    english, korean = [item.en for item in items[:most]], ", ".join(item.ko for item in items[:most])
     if rest := len(items[most:]):
-        english, korean = [*english, f"{rest} more"], f"{korean} 외 {rest}곳"
-    return Text(" and ".join(filter(None, [", ".join(english[:-1]), *english[-1:]])), korean)
+        return say("{names} and {number} more", names=joined(items[:most], ", "), number=rest)
+    if len(items) > 1:
+        return say("{names} and {last}", names=joined(items[:-1], ", "), last=items[-1])
+    return joined(items)
 
 
-def joined(sentences: Sequence[Text]) -> Text:
-    return Text(" ".join(text.en for text in sentences), " ".join(text.ko for text in sentences))
-
-
-def named(settings: Bulletin, name: str) -> Text:
-    """A name from params.yaml."""
-    return Text(name, settings.korean.get(name, name))
-
-
-def label(variable: str) -> Text:
-    english = VARIABLES[variable].label
-    return Text(english, KOREAN_LABELS.get(english, english))
+def points(probability: float) -> int:
+    """The percentage that is shown: rounded down, so that a figure never seems to belong to the next band."""
+    return min(int(probability * 100 + 1e-9), 99)
 
 
 def percent(probability: float) -> str:
-    """Rounded down, so that a figure never seems to belong to the next band."""
-    return "<1%" if probability < 0.01 else f"{min(int(probability * 100 + 1e-9), 99)}%"
+    return f"{shown}%" if (shown := points(probability)) else "<1%"
 
 
 def position(lat: float, lon: float, digits: int = 2) -> str:

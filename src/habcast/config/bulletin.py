@@ -1,28 +1,33 @@
 """The `bulletin` block: the daily run and its page."""
 
 from itertools import pairwise
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from habcast.config.base import Block
 
-# Official alerts go by cell density, which a forecast of presence cannot give.
+# Official alerts go by what was measured, and only an authority may give one.
 OFFICIAL = ("notice", "advisory", "watch", "warning", "alert", "주의", "경보", "특보", "관심", "경계", "심각")
 RESERVED = ("unknown", "not covered", "out of season")
+CELLS_PER_LITRE = {"cells/L": 1, "cells/mL": 1000}
+
+# Codes end up in file names and in the page's style sheet.
+LanguageCode = Annotated[str, Field(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$")]
+Word = Annotated[str, Field(min_length=1, max_length=40)]
+
+
+def _unofficial(name: str) -> str:
+    if any(word in name.casefold() for word in OFFICIAL + RESERVED):
+        raise ValueError(f"{name!r} reads like an official alert level or a status; name the band for its chance")
+    return name
 
 
 class Band(Block):
     name: str = Field(min_length=1, max_length=20)
-    korean: str = Field("", max_length=20)
     at_least: float = Field(ge=0, lt=1)
 
-    @field_validator("name", "korean")
-    @classmethod
-    def _unofficial(cls, name: str) -> str:
-        if any(word in name.casefold() for word in OFFICIAL + RESERVED):
-            raise ValueError("this reads like an official alert level or a status; name the band for its chance")
-        return name
+    _named_for_its_chance = field_validator("name")(_unofficial)
 
 
 class Bulletin(Block):
@@ -31,17 +36,21 @@ class Bulletin(Block):
     site_reach_km: float = Field(5, ge=0, le=50)
     bands: list[Band] = Field(
         [
-            Band(name="low", korean="낮음", at_least=0),
-            Band(name="moderate", korean="보통", at_least=0.05),
-            Band(name="elevated", korean="다소 높음", at_least=0.2),
-            Band(name="high", korean="높음", at_least=0.5),
+            Band(name="low", at_least=0),
+            Band(name="moderate", at_least=0.05),
+            Band(name="elevated", at_least=0.2),
+            Band(name="high", at_least=0.5),
         ],
         min_length=2,
         max_length=6,
     )
-    language: Literal["en", "ko"] = "en"
+    bloom: Word = "algal bloom"
+    site: Word = "site"
+    sites: Word = "sites"
+    unit: Literal["cells/L", "cells/mL"] = "cells/L"
     publisher: str = ""
-    korean: dict[str, str] = {}
+    languages: list[LanguageCode] = Field(["en"], min_length=1, max_length=6)
+    translations: dict[LanguageCode, dict[str, str]] = {}
 
     @field_validator("bands")
     @classmethod
@@ -51,3 +60,12 @@ class Bulletin(Block):
         if len({band.name for band in bands}) < len(bands):
             raise ValueError("give each band a name of its own")
         return bands
+
+    @model_validator(mode="after")
+    def _sound_languages(self) -> Self:
+        if len(set(self.languages)) < len(self.languages):
+            raise ValueError("list each language once")
+        for phrases in self.translations.values():
+            for band in self.bands:
+                _unofficial(phrases.get(band.name, ""))
+        return self

@@ -166,11 +166,10 @@ class Outlook:
     def rate_peak(self, peak: np.ndarray, last_lead: int = WINDOWS[0]) -> np.ndarray:
         return rate(self.params.bulletin, peak, self.in_season[:last_lead].all())
 
-    def highest(self, values: np.ndarray) -> np.ndarray:
-        """A map's highest value in each domain, NaN if it has none."""
-        found = np.full(len(self.domains), np.nan)
-        np.fmax.at(found, self.owner[self.owner != NOBODY], values[self.owner != NOBODY])
-        return found
+    def is_rated(self, chance: float, last_lead: int) -> bool:
+        """Whether `rate_peak` would give it a band. This is much quicker for a single chance."""
+        least = 0 if self.in_season[:last_lead].all() else self.params.bulletin.bands[1].at_least
+        return chance >= least
 
     @cached_property
     def recent(self) -> pd.DataFrame:

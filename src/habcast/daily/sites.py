@@ -37,7 +37,10 @@ class Ranked:
     doubted: bool  # if so, only its chances above the lowest band are known
     peak: float  # that of the study's own level in the first window
     peak_band: int
-    before: float  # the peak of yesterday's forecast; NaN if there was none
+
+    def chance(self, level: float, last_lead: int) -> float:
+        """NaN also if the model does not forecast the level."""
+        return _chance(self.chances, level, last_lead)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Site(Ranked):
     lat: float
     lon: float
     moved_km: float  # to the nearest cell with sea
+    cell: tuple[int, int]  # its row and column, if it has an owner
     owner: int  # the domain that its cell is in
     probability: np.ndarray  # of its own cell, per lead
     band: np.ndarray
@@ -56,7 +60,7 @@ class RankedArea(Ranked):
     area: Area
 
 
-def rank_sites(outlook: Outlook, given: pd.DataFrame, before: dict[str, float]) -> list[Site]:
+def rank_sites(outlook: Outlook, given: pd.DataFrame) -> list[Site]:
     """Sites with a forecast from the highest peak down, then the unknown ones, then those not covered."""
     coast, reach_km = outlook.coast, outlook.params.bulletin.site_reach_km
     lat, lon, moved = at_sea(coast.box, coast.sea_fraction(coast.box) > 0, given.lat, given.lon, reach_km)
@@ -76,16 +80,17 @@ def rank_sites(outlook: Outlook, given: pd.DataFrame, before: dict[str, float]) 
             _, found = answering[len(outlook.domains) - 1 if outlook.whole else owner[n]]
             chances = dict(zip(found.targets, found.probability[0, :, n].tolist(), strict=True))
             reason = _doubt(found, n)
-        facts = _judged(outlook, name, chances, reason, before)
-        sites.append(Site(*facts, n, position[0], position[1], moved[n], owner[n], probability[:, n], band[:, n]))
+        facts = _judged(outlook, name, chances, reason)
+        cell = int(rows[n]), int(columns[n])
+        sites.append(Site(*facts, n, position[0], position[1], moved[n], cell, owner[n], probability[:, n], band[:, n]))
     return sorted(sites, key=_rank)
 
 
-def rank_areas(outlook: Outlook, areas: list[Area], before: dict[str, float]) -> list[RankedArea]:
+def rank_areas(outlook: Outlook, areas: list[Area]) -> list[RankedArea]:
     whole = outlook.whole
     if not (areas and whole and whole.champion and whole.forecast):
         unknown = _unknown(outlook, Place.AREA)
-        return [RankedArea(*_judged(outlook, area.name, unknown, Fault.NO_MODEL, before), area) for area in areas]
+        return [RankedArea(*_judged(outlook, area.name, unknown, Fault.NO_MODEL), area) for area in areas]
     model = whole.champion.model
     found = model.at_areas(
         whole.forecast, outlook.morning.observations, areas, rules_in_force(model.about, outlook.params)
@@ -94,7 +99,7 @@ def rank_areas(outlook: Outlook, areas: list[Area], before: dict[str, float]) ->
     for n, area in enumerate(areas):
         chances = dict(zip(found.targets, found.probability[0, :, n].tolist(), strict=True))
         reason = _doubt(found, n)
-        ranked.append(RankedArea(*_judged(outlook, area.name, chances, reason, before), area))
+        ranked.append(RankedArea(*_judged(outlook, area.name, chances, reason), area))
     return sorted(ranked, key=_rank)
 
 
@@ -121,16 +126,20 @@ def _obstacle(outlook: Outlook, lat: float, owner: int, moved: float) -> Reason:
 
 
 def _judged(
-    outlook: Outlook, name: str, chances: dict[Target, float], reason: Reason, before: dict[str, float]
-) -> tuple[str, str, Reason, dict[Target, float], bool, float, int, float]:
+    outlook: Outlook, name: str, chances: dict[Target, float], reason: Reason
+) -> tuple[str, str, Reason, dict[Target, float], bool, float, int]:
     """The fields of `Ranked`. `reason` is the one that holds if the peak is unknown."""
-    ranks = (outlook.params.labels.level, WINDOWS[0])
-    peak = next(chance for target, chance in chances.items() if (target.level, target.last_lead) == ranks)
+    peak = _chance(chances, outlook.params.labels.level, WINDOWS[0])
     band = int(outlook.rate_peak(np.array(peak)))
     status = NOT_COVERED if reason in (Remark.INLAND, Remark.OUTSIDE) else OK if band >= 0 else NO_FORECAST
     doubted = isinstance(reason, Doubt)
     reason = None if status == OK else Remark.OUT_OF_SEASON if band == OUT_OF_SEASON else reason
-    return name, status, reason, chances, doubted, peak, band, before.get(name, np.nan)
+    return name, status, reason, chances, doubted, peak, band
+
+
+def _chance(chances: dict[Target, float], level: float, last_lead: int) -> float:
+    found = (chance for target, chance in chances.items() if (target.level, target.last_lead) == (level, last_lead))
+    return next(found, np.nan)
 
 
 def _rank(place: Ranked) -> tuple[int, float]:

@@ -29,7 +29,7 @@ def upgrade(root: Path) -> list[str]:
     if written == FORMAT:
         return ["The workspace is up to date."]
     params.insert(0, "format", FORMAT)
-    notes = _renew_targets(params)
+    notes = _renew_targets(params) + _renew_words(params)
     notes += _season_notes(parse_params(params, root / "params.yaml").study.calendar.in_order) + _renew_fetch(params)
     _renew_stages(pipeline)
     for name, document in (("dvc.yaml", pipeline), ("params.yaml", params)):
@@ -75,6 +75,27 @@ def _renew_targets(params: Any) -> list[str]:
         ours, theirs = _load(bundled)["labels"], params["labels"]
         if all(ours.get(key) == theirs.get(key) for key in ("kind", "species", "threshold_cells_per_litre")):
             theirs.update({key: ours[key] for key in ("levels", "site_radius_km")})
+    return notes
+
+
+def _renew_words(params: Any) -> list[str]:
+    """Korean phrases become translations. A bundled study that still has its species gets today's words."""
+    block, name = params["bulletin"], params["study"]["name"]
+    phrases, first = block.pop("korean", None) or {}, block.pop("language", "en")
+    for band in block.get("bands", []):
+        if korean := band.pop("korean", ""):
+            phrases[band["name"]] = korean
+    demo, path = _load(TEMPLATE / "params.yaml"), STUDIES / f"{name}.yaml"
+    bundled = {**demo, **(_load(path) if path.exists() else {})}
+    # Every page used to have Korean. It stays, unless the bundled study has none and the user has asked for none.
+    has_korean = phrases or first == "ko" or "ko" in bundled["bulletin"]["languages"]
+    block["languages"] = list(dict.fromkeys([first, "en", "ko"])) if has_korean else ["en"]
+    notes = [] if has_korean else ["The bulletin is now in English only. For sms.ko.txt, add ko to bulletin.languages."]
+    if phrases:
+        block["translations"] = {"ko": phrases}
+    if bundled["labels"]["species"] != params["labels"]["species"]:
+        return [*notes, "The bulletin now speaks of an algal bloom and of sites. See bulletin.bloom, site and sites."]
+    block.update({key: bundled["bulletin"][key] for key in ("bloom", "site", "sites", "unit")})
     return notes
 
 

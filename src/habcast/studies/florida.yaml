@@ -104,3 +104,8 @@ forecast:
 bulletin:  # water is sampled about once a week
   max_report_age_days: 7
   recent_days: 10
+  bloom: red tide  # what readers call it
+  site: beach
+  sites: beaches
+  unit: cells/L
+  languages: [en]

@@ -1,0 +1,110 @@
+"""Today's forecast beside yesterday's.
+
+Yesterday's peak was for a window that began a day earlier, so it can fall merely because a likely day has passed.
+A move is therefore claimed only if the daily chances of the same days, in both forecasts, moved the same way.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from habcast.bulletin.scale import Band
+from habcast.bulletin.waters import Water
+from habcast.bulletin.words import Text, listed, points, say, verbatim
+from habcast.daily.archive import REAL_TIME, Archive
+from habcast.daily.outlook import Outlook
+from habcast.daily.sites import Site
+from habcast.evidence.doubt import Doubt
+from habcast.seasons import DAY
+from habcast.serving.forecast import STANDING, Notice
+from habcast.targets import OK, WINDOWS, Place
+
+MOST_NAMES = 4
+
+
+class Move(NamedTuple):
+    before: float  # yesterday's peak
+    now: float
+
+    @property
+    def way(self) -> int:
+        """1, 0 or -1, by the figures as they are shown."""
+        return int(np.sign(points(self.now) - points(self.before)))
+
+
+@dataclass(frozen=True)
+class Yesterday:
+    """Yesterday's last forecast, on today's cells. Without one, nothing has moved."""
+
+    outlook: Outlook  # today's
+    peak: np.ndarray | None = None
+    same_days: np.ndarray | None = None  # (day, row, column): its chances for the days of today's first window
+    sites: dict[str, float] = field(default_factory=dict)  # their peaks
+
+    @classmethod
+    def read(cls, archive: Archive, outlook: Outlook) -> "Yesterday":
+        """Only a peak that meant what today's does is compared with it."""
+        issues = archive.issues(outlook.day - DAY)
+        # A morning's readers saw what was issued yesterday, not a replay made since.
+        alike = [issue for issue in issues if (issue.kind != REAL_TIME) == outlook.replay] or issues
+        if not alike or alike[-1].radius_km != outlook.radius_km or (places := alike[-1].places()) is None:
+            return cls(outlook)
+        maps = alike[-1].maps().reindex(lat=outlook.box.lats, lon=outlook.box.lons)
+        same_days = maps.probability.sel(lead=slice(2, WINDOWS[0] + 1))
+        ranks = (places.level == outlook.params.labels.level) & (places.last_lead == WINDOWS[0])
+        sites = places[ranks & (places.place == Place.SITE)].drop_duplicates("site", keep=False)
+        return cls(
+            outlook, maps.peak_probability.values, same_days.values, sites.set_index("site").probability.to_dict()
+        )
+
+    @property
+    def may_fall(self) -> bool:
+        """Chances also sink when a report is missing or cannot be placed, which is no good news."""
+        kinds = {flag.kind for flag in self.outlook.flags}
+        return not any(kind == Notice.LATE or (isinstance(kind, Doubt) and kind not in STANDING) for kind in kinds)
+
+    def of_site(self, site: Site) -> Move | None:
+        if site.status != OK:
+            return None
+        return self._move(self.sites.get(site.name, np.nan), site.peak, site.cell, site.doubted)
+
+    def of_water(self, water: Water) -> Move | None:
+        if self.peak is None or water.band < 0:
+            return None
+        cells = np.nonzero(water.cells)
+        lost_sight = (np.isnan(self.outlook.peak[cells]) & ~np.isnan(self.peak[cells])).any()
+        return self._move(float(np.fmax.reduce(self.peak[cells])), water.peak, cells, bool(lost_sight))
+
+    def _move(self, before: float, now: float, cells: tuple, doubted: bool) -> Move | None:
+        if self.same_days is None or np.isnan(before):
+            return None
+        trend = np.nansum(self.outlook.probability[: WINDOWS[0], *cells]) - np.nansum(self.same_days[:, *cells])
+        if now < before and (doubted or not self.may_fall):
+            return None
+        return Move(before, now) if (now - before) * trend >= 0 else None
+
+
+def changes(yesterday: Yesterday, waters: Sequence[Water], sites: Sequence[Site], bands: list[Band]) -> Iterator[Text]:
+    """Moves between bands, rises first."""
+    if yesterday.peak is None:
+        yield say("There is no forecast from yesterday to compare with.")
+        return
+    if all(water.band < 0 for water in waters):
+        yield say("There is no forecast today to compare.")
+        return
+    places = [(water.name, yesterday.of_water(water)) for water in waters]
+    places += [(verbatim(site.name), yesterday.of_site(site)) for site in sites]
+    moved: dict[tuple[bool, int], list[Text]] = {}
+    for name, move in places:
+        old, new = yesterday.outlook.rate_peak(np.array(move)).tolist() if move else (0, 0)
+        if old != new and old >= 0:
+            moved.setdefault((new > old, new), []).append(name)
+    for (rose, band), names in sorted(moved.items(), reverse=True):
+        words = {"band": bands[band].name, "names": listed(names, MOST_NAMES)}
+        yield (say("▲ Up to {band}: {names}.", **words) if rose else say("▼ Down to {band}: {names}.", **words))
+    if not yesterday.may_fall:
+        yield say("Reports are missing or unclear, so no fall is shown.")
+    elif not moved:
+        yield say("No clear move between bands.")
