@@ -11,7 +11,8 @@ from habcast.cli import app
 
 DAY = "2023-09-15"
 RECORDS = "data/sightings/simulated_redtide.csv"
-FILES = {"issue.json", "forecast.nc", "cells.geojson", "sites.csv", "sms.en.txt", "sms.ko.txt", "bulletin.html"}
+FILES = {"issue.json", "forecast.nc", "cells.geojson", "sites.csv", "places.csv"}
+FILES |= {"sms.en.txt", "sms.ko.txt", "bulletin.html"}
 FARMS = """name,lat,lon,status,phone
 =1+2,34.4716,127.8169,active,010-0000-0001
 "<script>alert(1)</script>",34.5244,127.1349,active,
@@ -48,6 +49,10 @@ class Written(NamedTuple):
     @property
     def sites(self):
         return pd.read_csv(self.folder / "sites.csv", encoding="utf-8-sig")
+
+    @property
+    def places(self):
+        return pd.read_csv(self.folder / "places.csv", encoding="utf-8-sig")
 
 
 def forecast(root, day=DAY, *options):

@@ -68,7 +68,7 @@ def test_a_stop_between_the_two_renames_loses_nothing(tmp_path, monkeypatch):
 def test_an_issue_of_a_newer_format_stops_verify_but_not_the_next_forecast(workspace):
     yesterday = Written(workspace / "forecasts/2023-09-14")
     yesterday.folder.mkdir(parents=True)
-    (yesterday.folder / "issue.json").write_text('{"format": 2}')
+    (yesterday.folder / "issue.json").write_text('{"format": 99}')
     written = forecast(workspace)
     assert written.code == 0 and "Upgrade habcast" in written.errors
     with pytest.raises(HabcastError, match="Upgrade habcast"):

@@ -22,7 +22,7 @@ def test_a_complete_run_writes_every_file_and_ends_with_the_bulletin(issued):
     assert issued.out.splitlines()[-1] == str(issued.folder / "bulletin.html")
     assert {path.name for path in issued.folder.iterdir()} == FILES
     record = issued.record
-    assert (record["format"], record["state"], record["kind"]) == (1, "complete", "replay of training days")
+    assert (record["format"], record["state"], record["kind"]) == (2, "complete", "replay of training days")
     assert record["file_hashes"][RECORDS] == file_hash(issued.folder.parents[1] / RECORDS)
     assert (record["domains"]["B"]["model"], record["domains"]["B"]["version"]) == ("habcast-demo-B", "1")
     assert "sightings" in record["domains"]["B"]["input_hashes"]
@@ -121,8 +121,8 @@ def break_records(root):
 def test_a_missing_broken_or_stale_feed_is_never_low(workspace, harm, reason, remedy):
     harm(workspace)
     written = forecast(workspace)
-    probability = written.maps.probability
-    assert (written.code, written.record["state"]) == ((3, "partial") if probability.count() else (1, "failed"))
+    probability, warned = written.maps.probability, written.maps.peak_probability.count()
+    assert (written.code, written.record["state"]) == ((3, "partial") if warned else (1, "failed"))
     assert reason in written.text() and reason in written.text("sms.en.txt") and remedy in written.errors
     assert not (probability < LOW).any()
     assert "unknown" in set(written.sites.dropna(subset="domain").status) and "low" not in set(written.sites.band_day1)
@@ -160,7 +160,7 @@ def test_a_missing_input_is_flagged_and_the_forecast_goes_on(issued, workspace, 
 
 
 @pytest.mark.parametrize("fault", ["no champion", "damaged", "mismatched"])
-def test_one_domain_without_a_usable_model_leaves_the_other(issued, workspace, fault):
+def test_the_whole_coast_stands_in_for_a_domain_without_a_usable_model(issued, workspace, fault):
     with registered(Workspace.open(), "A") as model, model.folder("1") as folder:
         if fault == "no champion":
             model.client.delete_registered_model_alias(model.name, CHAMPION)
@@ -169,11 +169,36 @@ def test_one_domain_without_a_usable_model_leaves_the_other(issued, workspace, f
             np.savez(folder / "arrays.npz", **arrays | {"mean": arrays["mean"][1:]})
         else:
             (folder / "model.onnx").write_bytes(b"cut short")
-    written = forecast(workspace)
+    written = forecast(workspace, DAY, "--sites", issued.folder.parents[1] / "farms.csv")
     assert (written.code, written.record["state"]) == (3, "partial")
-    assert written.sites.groupby("domain").status.unique().map(list).to_dict() == {"A": ["unknown"], "B": ["ok"]}
-    assert "No forecast for Goheung" in written.text("sms.en.txt")
-    np.testing.assert_array_equal(written.maps.probability, issued.maps.probability.where(issued.maps.domain == 1))
+    assert written.record["domains"]["A"]["status"] == "unknown"
+    np.testing.assert_array_equal(written.sites.peak_probability, issued.sites.peak_probability)
+    assert "No forecast" not in written.text("sms.en.txt") and "Goheung" in written.text()
+    assert written.maps.probability.count() == issued.maps.probability.count()
+    others = issued.maps.domain != 0
+    np.testing.assert_array_equal(written.maps.probability.where(others), issued.maps.probability.where(others))
+
+
+def test_without_a_model_of_the_whole_coast_areas_have_no_forecast(workspace):
+    with registered(Workspace.open(), "coast") as model:
+        model.client.delete_registered_model_alias(model.name, CHAMPION)
+    written = forecast(workspace, DAY, "--areas", write_bay(workspace))
+    assert set(written.places.query("place == 'area'").status) == {"unknown"} and "ok" in set(written.sites.status)
+    assert "No forecast is available for Gamak Bay" in written.text() and "When we said" not in written.text()
+
+
+def write_bay(root):
+    bay = {"name": "Gamak Bay", "korean": "가막"}
+    feature = {"type": "Feature", "properties": bay, "geometry": shapely.box(126.9, 34.3, 128, 34.9).__geo_interface__}
+    (root / "bay.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [feature]}))
+    return "bay.geojson"
+
+
+def test_areas_name_the_headline_and_the_track_record_scores_bands(workspace):
+    written = forecast(workspace, BLOOM_DAY, "--areas", write_bay(workspace))
+    assert "chance of red tide: Gamak Bay" in written.text("sms.en.txt") and "가막" in written.text("sms.ko.txt")
+    assert written.places.query("place == 'area'").probability.count() == 6
+    assert "When we said low, a bloom came" in written.text() and "1,000 cells/mL or more" in written.text()
 
 
 def test_out_of_season_nothing_is_low(workspace):
@@ -185,6 +210,7 @@ def test_out_of_season_nothing_is_low(workspace):
     assert set(covered.band_day2) == set(covered.peak_band) == {"out of season"}
     assert set(covered.status) == {"unknown"}
     assert "Out of season: no reliable red tide forecast" in written.text("sms.en.txt")
+    assert '<path class="b0"' not in written.text() and "Hatched: out of season" in written.text()
 
 
 def test_a_future_date_or_bad_sites_are_refused_before_anything_is_written(workspace):

@@ -4,6 +4,7 @@ Yesterday's peak was for a window that began a day earlier, so it can fall merel
 A move is therefore claimed only if the daily chances of the same days, in both forecasts, moved the same way.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,7 +13,7 @@ import numpy as np
 
 from habcast.bulletin.scale import Band
 from habcast.bulletin.waters import Water
-from habcast.bulletin.words import Text, listed, points, say, verbatim
+from habcast.bulletin.words import Text, joined, listed, points, say, site_count
 from habcast.daily.archive import REAL_TIME, Archive
 from habcast.daily.outlook import Outlook
 from habcast.daily.sites import Site
@@ -21,7 +22,7 @@ from habcast.seasons import DAY
 from habcast.serving.forecast import STANDING, Notice
 from habcast.targets import OK, WINDOWS, Place
 
-MOST_NAMES = 4
+MOST_NAMES = 6
 
 
 class Move(NamedTuple):
@@ -86,6 +87,14 @@ class Yesterday:
         return Move(before, now) if (now - before) * trend >= 0 else None
 
 
+def _band_move(outlook: Outlook, move: Move | None) -> tuple[bool, int] | None:
+    """Whether it rose, and to which band."""
+    if move is None:
+        return None
+    old, new = outlook.rate_peak(np.array(move)).tolist()
+    return (new > old, new) if old != new and old >= 0 else None
+
+
 def changes(yesterday: Yesterday, waters: Sequence[Water], sites: Sequence[Site], bands: list[Band]) -> Iterator[Text]:
     """Moves between bands, rises first."""
     if yesterday.peak is None:
@@ -94,17 +103,15 @@ def changes(yesterday: Yesterday, waters: Sequence[Water], sites: Sequence[Site]
     if all(water.band < 0 for water in waters):
         yield say("There is no forecast today to compare.")
         return
-    places = [(water.name, yesterday.of_water(water)) for water in waters]
-    places += [(verbatim(site.name), yesterday.of_site(site)) for site in sites]
-    moved: dict[tuple[bool, int], list[Text]] = {}
-    for name, move in places:
-        old, new = yesterday.outlook.rate_peak(np.array(move)).tolist() if move else (0, 0)
-        if old != new and old >= 0:
-            moved.setdefault((new > old, new), []).append(name)
-    for (rose, band), names in sorted(moved.items(), reverse=True):
-        words = {"band": bands[band].name, "names": listed(names, MOST_NAMES)}
+    moved = [_band_move(yesterday.outlook, yesterday.of_water(water)) for water in waters]
+    counts = Counter(_band_move(yesterday.outlook, yesterday.of_site(site)) for site in sites)
+    moves = sorted(filter(None, {*moved, *counts}), reverse=True)
+    for rose, band in moves:
+        names = [water.name for water, move in zip(waters, moved, strict=True) if move == (rose, band)]
+        parts = [listed(names, MOST_NAMES)] * bool(names) + [site_count(counts[rose, band])] * bool(counts[rose, band])
+        words = {"band": bands[band].name, "names": joined(parts, "; ")}
         yield (say("▲ Up to {band}: {names}.", **words) if rose else say("▼ Down to {band}: {names}.", **words))
     if not yesterday.may_fall:
         yield say("Reports are missing or unclear, so no fall is shown.")
-    elif not moved:
+    elif not moves:
         yield say("No clear move between bands.")

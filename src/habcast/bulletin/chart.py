@@ -18,7 +18,7 @@ from habcast.grid.lattice import KM_PER_DEGREE, Box, distance_km
 CELL = 40  # a cell's height in the SVG's units
 BORDER = 3  # cells around the domains
 SHAPES = 0.9, 1.5  # the narrowest and widest map, as width over height
-LABEL = 0.045, 0.13  # the room that a name takes on a phone, down and across, as shares of the map's width
+LABEL = 0.04, 0.17  # the room that a name takes on a phone, down and across, as shares of the map's width
 MOST_LABELS = 20
 
 
@@ -77,10 +77,10 @@ class Chart:
         rows, columns = (
             max(round(share * self.size[0] / side), 1) for share, side in zip(LABEL, self.cell[::-1], strict=True)
         )
-        warning, taken = 6, 30  # what it costs to hide them, where calm sea costs 1
+        warning, taken = 4, 30  # what it costs to hide them, where calm sea costs 1
         hidden = np.array(outlook.coast.sea_fraction(box), float)
         hidden[box.window(outlook.box)] *= np.where(outlook.rate_peak(outlook.peak) > 0, warning, 1)
-        reach_km = 2 * rows * box.cell_lat * KM_PER_DEGREE
+        reach_km = 1.3 * rows * box.cell_lat * KM_PER_DEGREE
         for water in [water for water in waters if water.labelled][:MOST_LABELS]:
             away = distance_km(box.lats[:, None], box.lons, *water.centre(outlook))
             cost = uniform_filter(hidden, (rows, columns), mode="constant", cval=taken) + (away / reach_km) ** 2

@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 
 class Groups(NamedTuple):
-    raised: list[Row]  # above the lowest band in some window, in order of rank
+    raised: list[Row]  # above the lowest band now, or well above it within the week, in order of rank
     unknown: list[Row]  # the other groups go by name, since their order would mean nothing
     calm: list[Row]
     calm_count: int
@@ -52,12 +52,14 @@ def shown_levels(outlook: Outlook, places: Sequence[Ranked]) -> list[float]:
 
 
 def group_sites(outlook: Outlook, sites: Sequence[Site], waters: Sequence[Water], yesterday: Yesterday) -> Groups:
-    level, least = outlook.params.labels.level, outlook.params.bulletin.bands[LOWEST + 1].at_least
+    level, bands = outlook.params.labels.level, outlook.params.bulletin.bands
+    # Over a week, most of a coast in bloom passes the first step. The second is worth a place in the ranking.
+    notable = bands[min(LOWEST + 2, len(bands) - 1)].at_least
     anchors, raised, unknown, calm = _anchors(sites), [], [], []
     for site in sites:
         if site.status != OK:
             unknown.append(site)
-        elif site.chance(level, WINDOWS[-1]) >= least:
+        elif site.peak_band > LOWEST or site.chance(level, WINDOWS[-1]) >= notable:
             raised.append(site)
         else:
             calm.append(site)

@@ -16,6 +16,7 @@ from habcast.daily.sites import Site
 from habcast.evidence.doubt import Doubt
 from habcast.targets import NO_FORECAST, WINDOWS
 
+MOST_NAMES = 4
 ADVICE = say("Go by official reports and your own checks.")
 
 
@@ -31,14 +32,14 @@ def headline(outlook: Outlook, waters: Sequence[Water], sites: Sequence[Site], b
         return _without_figure(outlook, waters)
     band, shown = bands[top].name, top
     if top > LOWEST:
-        names = listed(whereabouts(outlook, waters, top))
+        names = listed(whereabouts(outlook, waters, top), MOST_NAMES)
         title = say("{Band} chance of {bloom}: {names}", band=band, names=names)
     elif np.isnan(outlook.peak[outlook.owner != NOBODY]).any():
         shown = UNKNOWN
         title = say("{Band} chance of {bloom} in some areas, unknown in others", band=band)
     else:
         title = say("{Band} chance of {bloom} in all forecast areas", band=band)
-    highest = max(place.peak for place in (*waters, *sites) if not np.isnan(place.peak))
+    highest = float(np.nanmax([water.peak for water in waters] + [site.peak for site in sites]))
     return Headline(shown, title, joined(list(_details(outlook, highest, top, sites, bands))))
 
 

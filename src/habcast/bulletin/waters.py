@@ -48,9 +48,12 @@ def find_waters(outlook: Outlook, areas: Sequence[Area]) -> list[Water]:
         parts = [(area_name(area), area.cells(outlook.box) & sea, True) for area in areas]
         parts.append((OTHER_WATERS, sea & ~np.any([cells for _, cells, _ in parts], axis=0), False))
     else:
-        labelled = {key for key, domain in params.domains.items() if domain.name}
+        labelled, owner = {key for key, domain in params.domains.items() if domain.name}, outlook.owner.copy()
+        if outlook.whole:  # it may stand in for a domain's model, whose water keeps its name
+            for number, part in reversed(list(enumerate(outlook.domains))):
+                owner[outlook.box.window(part.box)] = number
         parts = [
-            (domain_name(params, part.domain), outlook.owner == number, part.domain in labelled)
+            (domain_name(params, part.domain), sea & (owner == number), part.domain in labelled)
             for number, part in enumerate(outlook.domains)
         ]
     waters = []

@@ -104,7 +104,7 @@ def joined(texts: Sequence[Text], between: str = " ") -> Text:
 
 
 def listed(items: Sequence[Text], most: int = 3) -> Text:
-    if rest := len(items[most:]):
+    if (rest := len(items[most:])) > 1:  # "1 more" is no shorter than its name
         return say("{names} and {number} more", names=joined(items[:most], ", "), number=rest)
     if len(items) > 1:
         return say("{names} and {last}", names=joined(items[:-1], ", "), last=items[-1])

@@ -62,6 +62,8 @@ class RankedArea(Ranked):
 
 def rank_sites(outlook: Outlook, given: pd.DataFrame) -> list[Site]:
     """Sites with a forecast from the highest peak down, then the unknown ones, then those not covered."""
+    if given.empty:
+        return []
     coast, reach_km = outlook.coast, outlook.params.bulletin.site_reach_km
     lat, lon, moved = at_sea(coast.box, coast.sea_fraction(coast.box) > 0, given.lat, given.lon, reach_km)
     rows, columns, inside = outlook.box.locate(lat, lon)
