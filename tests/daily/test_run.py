@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -125,7 +126,10 @@ def test_a_missing_broken_or_stale_feed_is_never_low(workspace, harm, reason, re
     assert (written.code, written.record["state"]) == ((3, "partial") if warned else (1, "failed"))
     assert reason in written.text() and reason in written.text("sms.en.txt") and remedy in written.errors
     assert not (probability < LOW).any()
-    assert "unknown" in set(written.sites.dropna(subset="domain").status) and "low" not in set(written.sites.band_day1)
+    assert "unknown" in set(written.sites.band_day1) and "low" not in {
+        *written.sites.band_day1,
+        *written.sites.peak_band,
+    }
 
 
 def test_an_unreadable_file_takes_away_low_and_no_warning(workspace):
@@ -222,3 +226,13 @@ def test_a_future_date_or_bad_sites_are_refused_before_anything_is_written(works
     with pytest.raises(HabcastError, match="swapped"):
         forecast(workspace, DAY, "--sites", "farms.csv")
     assert not (workspace / "forecasts").exists()
+
+
+def test_the_track_record_counts_only_windows_that_had_closed(workspace):
+    scored = len(forecast(workspace, "2023-09-22").sites)
+    habcast("verify")
+    assert "Replays of training days" not in forecast(workspace, "2023-09-24").text()
+    page = forecast(workspace, "2023-09-25").text()
+    verified = page[page.index("Replays of training days") : page.index("Tests on seasons held out")]
+    assert "22 Sep 2023 to 22 Sep 2023" in verified
+    assert sum(map(int, re.findall(r"of (\d+) cases", verified))) == scored

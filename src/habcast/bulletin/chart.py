@@ -77,10 +77,10 @@ class Chart:
         rows, columns = (
             max(round(share * self.size[0] / side), 1) for share, side in zip(LABEL, self.cell[::-1], strict=True)
         )
-        warning, taken = 4, 30  # what it costs to hide them, where calm sea costs 1
+        per_band, taken = 4, 40  # what it costs to hide a warning or another name, where calm sea costs 1
         hidden = np.array(outlook.coast.sea_fraction(box), float)
-        hidden[box.window(outlook.box)] *= np.where(outlook.rate_peak(outlook.peak) > 0, warning, 1)
-        reach_km = 1.3 * rows * box.cell_lat * KM_PER_DEGREE
+        hidden[box.window(outlook.box)] *= 1 + per_band * outlook.rate_peak(outlook.peak).clip(0)
+        reach_km = 1.5 * rows * box.cell_lat * KM_PER_DEGREE
         for water in [water for water in waters if water.labelled][:MOST_LABELS]:
             away = distance_km(box.lats[:, None], box.lons, *water.centre(outlook))
             cost = uniform_filter(hidden, (rows, columns), mode="constant", cval=taken) + (away / reach_km) ** 2
