@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: install run test test-slow lint bench pins
@@ -35,5 +36,5 @@ bench: install
 	python -m benchmarks $(ONLY)
 
 pins:
-	.venv/bin/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
+	.venv/bin/uv pip compile --quiet pyproject.toml --upgrade --all-extras --universal --python-version $(PYTHON_VERSION) \
 		--no-header --no-annotate -o requirements.txt

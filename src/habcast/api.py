@@ -21,7 +21,7 @@ from habcast.daily.outlook import Outlook
 from habcast.errors import HabcastError
 from habcast.files import read_json
 from habcast.observations.gather import gather_records
-from habcast.sources.place_lists import Places, load_places
+from habcast.sources.place_lists import Places, load_place_lists
 from habcast.tracking.store import tracking_uri
 from habcast.workspace import Workspace
 
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Day = str | date
 
 
-def open_workspace(path: str | PathLike[str] = ".") -> "OpenWorkspace":
+def open_workspace(path: str | PathLike[str] = ".") -> OpenWorkspace:
     """The workspace that holds `path`."""
     return OpenWorkspace(Workspace.open(Path(path).expanduser()))
 
@@ -91,10 +91,10 @@ class OpenWorkspace:
         day: Day | None = None,
         sites: str | PathLike[str] | pd.DataFrame | None = None,
         areas: str | PathLike[str] | None = None,
-    ) -> "DayForecast":
+    ) -> DayForecast:
         """What `habcast forecast` would issue on a day, by default today. Nothing is written until it is published."""
         workspace = self._workspace
-        given = load_places(
+        given = load_place_lists(
             workspace,
             sites if sites is None or isinstance(sites, pd.DataFrame) else Path(sites),
             Path(areas) if areas else None,
@@ -134,7 +134,7 @@ class DayForecast:
     @cached_property
     def notes(self) -> list[str]:
         """What was set aside or is missing, and how to mend it."""
-        return list_problems(self._outlook)
+        return list_problems(self._outlook, self._given)
 
     @cached_property
     def maps(self) -> xr.Dataset:
@@ -152,7 +152,7 @@ class DayForecast:
         """What places.csv holds: each site's and area's chance of each level, in each window."""
         return exports.places_table(self._content)
 
-    def plot(self, lead: int = 1) -> "Figure":
+    def plot(self, lead: int = 1) -> Figure:
         """A map of the chance `lead` days after the issue day."""
         from habcast.bulletin.figure import plot_outlook
 

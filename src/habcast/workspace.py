@@ -27,7 +27,7 @@ class Workspace:
     params: Params
 
     @classmethod
-    def open(cls, start: Path | None = None) -> "Workspace":
+    def open(cls, start: Path | None = None) -> Workspace:
         """The workspace that holds `start`, or the current folder."""
         root = find_root(start)
         return cls(root, load_params(root / "params.yaml"))

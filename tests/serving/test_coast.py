@@ -10,7 +10,7 @@ from habcast.errors import HabcastError
 from habcast.grid.lattice import distance_km
 from habcast.serving.bundle import open_model
 from tests.grid.test_places import feature
-from tests.mornings import DAY
+from tests.mornings import DAY, forecast
 from tests.support import run, serving
 
 pytestmark = pytest.mark.xdist_group("coast")
@@ -78,6 +78,48 @@ def test_doubt_takes_low_away_from_sites_and_areas_and_leaves_their_warnings(mod
     doubted = chances(model, body | {"sightings": [*body["sightings"], {"date": DAY}]})[sound.index]
     assert doubted.isna().any() and doubted.min() >= 0.05 and doubted[sound > 0.1].notna().all()
     assert not (chances(model, body | {"sightings": []}) < 0.05).any()
+
+
+def test_a_bloom_without_a_count_takes_low_away_from_the_higher_levels_near_it(model, body):
+    near, far = {"lat": 34.5791, "lon": 127.763}, {"lat": 34.4, "lon": 127.0}
+    quiet = [{"date": f"{day:%Y-%m-%d}", "bloom": False} for day in pd.date_range(end=DAY, periods=60)]
+    asked = {"issue_date": DAY, "sites": [{"name": "near", **near}, {"name": "far", **far}]}
+    bloom = {"date": DAY, "lat": near["lat"] - 0.15, "lon": near["lon"]}
+    counted = chances(model, asked | {"sightings": [*quiet[:-1], bloom | {"cells_per_litre": 1000}]})
+    assert counted.notna().all() and counted["near", 1e6, 3] < 0.05
+    uncounted = chances(model, asked | {"sightings": [*quiet[:-1], bloom]})
+    assert not (uncounted["near"].drop(0) < 0.05).any()
+    assert uncounted["near"][0].notna().all() and uncounted["far"].notna().all()
+
+
+def test_an_area_that_leaves_the_grid_is_never_low_and_keeps_its_warnings(model, body):
+    box = model.about.box
+    wide = feature("wide", box.west - 5, box.south, box.east, box.north)
+    corner = feature("corner", box.west - 0.1, box.south, box.west + 0.05, box.south + 0.05)
+    pen = feature("pen", 127.5, 34.3, 127.51, 34.31)
+    found = chances(model, body | {"areas": {"features": [wide, corner, pen]}, "sites": []})
+    assert found["wide", 0, 3] > 0.2 and found["corner"].isna().any() and not (found["corner"] < 0.05).any()
+    assert len(chances(model, body | {"areas": pen, "sites": []})) == len(found["pen"])
+
+
+def test_a_named_area_counts_the_sightings_that_no_bulletin_words(model, body):
+    box = model.about.box
+    asked = body | {"areas": feature("all", box.west, box.south, box.east, box.north, bulletin_name="Here")}
+    unworded = [{key: value for key, value in row.items() if key != "worded"} for row in body["sightings"]]
+    elsewhere = [{"date": row["date"], "place": "There"} for row in unworded if row["date"] == DAY][:1]
+
+    def chance(sightings, bulletins):
+        return chances(model, asked | {"sightings": sightings, "bulletins": bulletins})["all"].tolist()
+
+    worded = [row | {"worded": True} for row in unworded]
+    assert chance(worded, []) == chance(unworded, []) == chance(unworded, elsewhere) != chance(worded, elsewhere)
+
+
+def test_a_broken_file_of_areas_leaves_the_sites_their_forecast(workspace):
+    (workspace / "data/areas.geojson").unlink()
+    (workspace / "data/areas.geojson").write_text('{"features": [{}]}')
+    written = forecast(workspace)
+    assert "No area is forecast" in written.errors and set(written.places.place) == {"site"}
 
 
 def test_a_domain_answers_for_its_own_sites_and_for_no_area(trained, body):

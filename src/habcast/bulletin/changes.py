@@ -45,7 +45,7 @@ class Yesterday:
     sites: dict[str, float] = field(default_factory=dict)  # their peaks
 
     @classmethod
-    def read(cls, archive: Archive, outlook: Outlook) -> "Yesterday":
+    def read(cls, archive: Archive, outlook: Outlook) -> Yesterday:
         """Only a peak that meant what today's does is compared with it."""
         issues = archive.issues(outlook.day - DAY)
         # A morning's readers saw what was issued yesterday, not a replay made since.

@@ -25,7 +25,7 @@ class Content:
     cautions: list[Caution]
 
     @classmethod
-    def of(cls, outlook: Outlook, given: Places) -> "Content":
+    def of(cls, outlook: Outlook, given: Places) -> Content:
         scale, sites = bands(outlook.params.bulletin), rank_sites(outlook, given.sites)
         areas, waters = rank_areas(outlook, given.areas), find_waters(outlook, given.areas)
         headline = summary.headline(outlook, waters, sites, scale)

@@ -93,7 +93,7 @@ def load_languages(root: Path, settings: Bulletin) -> tuple[list[Language], list
 def _locale(code: str) -> Locale | None:
     try:
         return Locale.parse(code, sep="-")
-    except (UnknownLocaleError, ValueError):
+    except UnknownLocaleError, ValueError:
         return None
 
 

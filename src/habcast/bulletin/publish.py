@@ -22,7 +22,7 @@ from habcast.grid.cubes import write_netcdf
 from habcast.grid.places import write_areas
 from habcast.seasons import DAY
 from habcast.serving.forecast import STANDING, Notice, Status
-from habcast.sources.place_lists import Places, load_places
+from habcast.sources.place_lists import Places, load_place_lists
 from habcast.sources.tables.writing import write_csv
 from habcast.workspace import Workspace
 
@@ -50,7 +50,7 @@ def issue_forecasts(
     """The morning run, for each day from `first` to `last`."""
     days, given, champions = (
         mornings(workspace, first, last),
-        load_places(workspace, sites, areas),
+        load_place_lists(workspace, sites, areas),
         load_champions(workspace),
     )
     for morning in days:
@@ -59,7 +59,7 @@ def issue_forecasts(
 
 def publish(workspace: Workspace, outlook: Outlook, given: Places) -> Issued:
     problems, files = (
-        list_problems(outlook),
+        list_problems(outlook, given),
         map(workspace.root.joinpath, set(outlook.morning.observations.records.file)),
     )
     hashes = {workspace.label(path): file_hash(path) for path in sorted(files) if path.is_file()}
@@ -91,7 +91,7 @@ def publish(workspace: Workspace, outlook: Outlook, given: Places) -> Issued:
     return Issued(outlook.state, content.summary, problems, archive.newest(outlook.day) / "bulletin.html")
 
 
-def list_problems(outlook: Outlook) -> list[str]:
+def list_problems(outlook: Outlook, given: Places) -> list[str]:
     """What whoever runs the forecast can mend, and how."""
     domains: dict[str, list[str]] = {}
     for part in outlook.domains:
@@ -103,7 +103,7 @@ def list_problems(outlook: Outlook) -> list[str]:
         for problem in problems:
             domains.setdefault(problem, []).append(part.domain)
     lines = [f"In {', '.join(names)}: {problem}" for problem, names in domains.items()]
-    return [*lines, *_records_to_blame(outlook), *outlook.morning.notes]
+    return [*lines, *_records_to_blame(outlook), *outlook.morning.notes, *given.problems]
 
 
 def _records_to_blame(outlook: Outlook) -> list[str]:

@@ -11,6 +11,7 @@ REASONS: dict[Doubt | Fault | Remark, Text] = {
     Doubt.CALLED_OFF: say("Today's bulletin reports no survey."),
     Doubt.STALE: say("There are no recent bloom records."),
     Doubt.SILENCE: say("No survey has followed up the last bloom."),
+    Doubt.PARTLY_OUTSIDE: say("Part of it lies outside the forecast's waters."),
     Doubt.UNSAMPLED: say("No recent sample was taken nearby."),
     Doubt.UNCALIBRATED: say("This model cannot rule out a bloom."),
     Fault.NO_MODEL: say("No model is in service."),

@@ -63,7 +63,7 @@ def fetch(
         run.fetch(workspace, period, services, needs, retry_gaps=retry_gaps, consent=lambda: yes or _user_agrees())
 
 
-def issue_day_needs(workspace: "Workspace") -> "Needs":
+def issue_day_needs(workspace: Workspace) -> Needs:
     """The inputs that the champions use, and those among them that they read for the days ahead."""
     from habcast.daily.champions import Champion, load_champions
     from habcast.sources.download.periods import Needs

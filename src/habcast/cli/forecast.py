@@ -62,7 +62,9 @@ def verify() -> None:
             rows = [columns, *([shown(row[name], 4) for name in columns] for row in own)]
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
             print(
-                f"\n{kind.capitalize()}, {title}:", *("  ".join(map(str.rjust, row, widths)) for row in rows), sep="\n"
+                f"\n{kind.capitalize()}, {title}:",
+                *("  ".join(map(str.rjust, row, widths, strict=False)) for row in rows),
+                sep="\n",
             )
     if not result["scores"]:
         print("No forecast has a known outcome yet.")

@@ -70,7 +70,7 @@ def request(
     from habcast.daily.champions import rules_in_force
     from habcast.daily.morning import mornings
     from habcast.serving import place_request
-    from habcast.sources.place_lists import load_places
+    from habcast.sources.place_lists import load_place_lists
     from habcast.tracking.versions import registered
     from habcast.workspace import Workspace
 
@@ -82,7 +82,9 @@ def request(
         typer.echo(note, err=True)
     inputs = model.request(morning.observations, morning.day, rules_in_force(model.about, workspace.params))
     if domain == COAST:
-        places = load_places(workspace, sites, areas)
+        places = load_place_lists(workspace, sites, areas)
+        for problem in places.problems:
+            typer.echo(problem, err=True)
         inputs |= place_request.write(morning.observations, places.sites, places.areas)
     elif sites or areas:
         raise HabcastError(f"--sites and --areas go with --domain {COAST}.")

@@ -15,7 +15,7 @@ app = typer.Typer(help="The steps that `dvc repro` runs.", no_args_is_help=True)
 
 
 @contextmanager
-def alone() -> Iterator["Workspace"]:
+def alone() -> Iterator[Workspace]:
     """The workspace, once no other stage is running in it."""
     from filelock import FileLock
 

@@ -33,7 +33,7 @@ class Issue:
     radius_km: float  # of its sites
 
     @classmethod
-    def read(cls, folder: Path) -> "Issue":
+    def read(cls, folder: Path) -> Issue:
         with readable(folder / RECORD):
             record = read_versioned(folder / RECORD)
             day, box = pd.Timestamp(record["issue_date"]), Box(**record["box"])

@@ -33,7 +33,7 @@ class DomainOutlook:
     problem: Unusable | None = None
 
     @classmethod
-    def make(cls, morning: Morning, domain: str, champion: Champion | Unusable) -> "DomainOutlook":
+    def make(cls, morning: Morning, domain: str, champion: Champion | Unusable) -> DomainOutlook:
         if isinstance(champion, Unusable):
             return cls(domain, morning.params.box(domain), problem=champion)
         about, days = champion.model.about, pd.DatetimeIndex([morning.day])
@@ -67,13 +67,13 @@ class Outlook:
     peak: np.ndarray  # (row, column): the chance that ranks and bands, for a site at the centre of the cell
 
     @classmethod
-    def make(cls, morning: Morning, coast: Coast, champions: Mapping[str, Champion | Unusable]) -> "Outlook":
+    def make(cls, morning: Morning, coast: Coast, champions: Mapping[str, Champion | Unusable]) -> Outlook:
         for model in (champion.model for champion in champions.values() if isinstance(champion, Champion)):
             coast = coast.with_water(model.about.box, model.sea)
         return cls.join(morning, coast, [DomainOutlook.make(morning, *pair) for pair in champions.items()])
 
     @classmethod
-    def join(cls, morning: Morning, coast: Coast, domains: Sequence[DomainOutlook]) -> "Outlook":
+    def join(cls, morning: Morning, coast: Coast, domains: Sequence[DomainOutlook]) -> Outlook:
         """Where domains overlap, the first listed that has a forecast answers, and the whole coast comes last.
 
         Sites are another matter: one model answers for all of them if it can, so that they are ranked alike.

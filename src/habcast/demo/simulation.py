@@ -19,7 +19,7 @@ from habcast.workspace import Workspace
 
 YEARS = range(2019, 2024)
 LEAD_IN = 10  # days of forcing before each season
-AREAS = "west", "centre", "east"
+AREA_NAMES = "west", "centre", "east"
 FARMS = 15
 MARKER = "SIMULATED.txt"
 NOTICE = "habcast simulated everything in this folder from seed {seed}. None of it was observed, and no farm is real.\n"
@@ -74,9 +74,9 @@ def _bulletin(rng: np.random.Generator, params: Params, day: pd.Timestamp, seen:
 
 
 def _areas(region: Box) -> list[Area]:
-    edges = np.linspace(region.west, region.east, len(AREAS) + 1).round(4)
+    edges = np.linspace(region.west, region.east, len(AREA_NAMES) + 1).round(4)
     shapes = shapely.box(edges[:-1], round(region.south, 4), edges[1:], round(region.north, 4))
-    return [Area(f"Simulated {name}", shape) for name, shape in zip(AREAS, shapes, strict=True)]
+    return [Area(f"Simulated {name}", shape) for name, shape in zip(AREA_NAMES, shapes, strict=True)]
 
 
 def _farms(rng: np.random.Generator, params: Params, suitable: np.ndarray) -> Iterator[tuple[str, float, float, str]]:

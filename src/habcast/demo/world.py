@@ -23,7 +23,7 @@ class World:
     patterns: np.ndarray  # (pattern, day, wave): the phases of slowly moving waves across the map
 
     @classmethod
-    def draw(cls, rng: np.random.Generator, box: Box, days: pd.DatetimeIndex, *, ends_warm: bool) -> "World":
+    def draw(cls, rng: np.random.Generator, box: Box, days: pd.DatetimeIndex, *, ends_warm: bool) -> World:
         def noise(smoothing_days: float) -> np.ndarray:
             return gaussian_filter(rng.normal(size=len(days)), smoothing_days) * np.sqrt(3.5 * smoothing_days)
 

@@ -50,11 +50,11 @@ def area_days(records: Records, areas: Sequence[Area], region: Box, days: np.nda
     for number, area in enumerate(areas):
         inside = area.holds(placed.lat, placed.lon, region)
         if name := _plain(area.bulletin_name):
-            mentioned = np.array([name in words for words in texts], bool)[text]
-            about = worded[mentioned] + placed[inside & ~named & (placed.report == "")]
-        else:
-            credence = np.bincount(placed_day[inside & named], placed.credence[inside & named], len(days))
-            about = placed[inside & (~named | (credence[placed_day] >= LEAST_CREDENCE))]
+            inside &= placed.report == ""
+        credence = np.bincount(placed_day[inside & named], placed.credence[inside & named], len(days))
+        about = placed[inside & (~named | (credence[placed_day] >= LEAST_CREDENCE))]
+        if name:
+            about += worded[np.array([name in words for words in texts], bool)[text]]
         day, present = day_numbers(about.date) - days[0], is_bloom(about, ANY_REPORT)
         found.looked[day, number] = found.present[day[present], number] = True
         np.fmax.at(found.value[:, number], day[present], about.value[present])

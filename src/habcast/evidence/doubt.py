@@ -35,6 +35,7 @@ class Doubt(StrEnum):
     SILENCE = "no report since a bloom"
     UNSAMPLED = "no recent sample"
     UNCALIBRATED = "uncalibrated model"
+    PARTLY_OUTSIDE = "partly outside the grid"  # of an area alone
 
 
 class Extent(NamedTuple):
@@ -46,6 +47,7 @@ class Extent(NamedTuple):
 class Assessment:
     lag: np.ndarray  # per issue day, how many days earlier the last usable reports are
     doubts: dict[Doubt, Extent]
+    uncounted: np.ndarray  # (issue day, row, column): where only the higher levels are in doubt
 
 
 def assess(records: Records, covered: Sequence[Stretch], rules: Rules, box: Box, days: np.ndarray) -> Assessment:
@@ -66,7 +68,7 @@ def assess(records: Records, covered: Sequence[Stretch], rules: Rules, box: Box,
         sampled = _near(surveys, rules.region, box, days, SAMPLE_REACH_KM, rules.recent_days)
         doubts[Doubt.STALE] = Extent(stale[:, None, None], last_covered)
         doubts[Doubt.UNSAMPLED] = Extent(~sampled & ~stale[:, None, None], np.full(len(days), NEVER))
-        return Assessment(lag, doubts)
+        return Assessment(lag, doubts, np.zeros_like(sampled))  # a sample without a count is unreadable
 
     silent = (age > rules.max_report_age_days) & ~stale
     unsurveyed = records[records.finding == Finding.CALLED_OFF]
@@ -81,7 +83,13 @@ def assess(records: Records, covered: Sequence[Stretch], rules: Rules, box: Box,
     doubts[Doubt.CALLED_OFF] = Extent(called_off[:, None, None] | passed_over, days)
     doubts[Doubt.STALE] = Extent(stale[:, None, None] & ~surveyed, last_covered)
     doubts[Doubt.SILENCE] = Extent((silent & ~explained)[:, None, None], last_bloom)
-    return Assessment(lag, doubts)
+    return Assessment(lag, doubts, _near_uncounted(records, rules, box, days))
+
+
+def _near_uncounted(records: Records, rules: Rules, box: Box, days: np.ndarray) -> np.ndarray:
+    """As (day, row, column), around recent blooms without a count. They may be at any level."""
+    chosen = rules.is_bloom(records) & among(records.placement, PLACED) & np.isnan(records.value)
+    return _near(records[chosen], rules.region, box, days, BLOOM_REACH_KM, rules.recent_days)
 
 
 def report_age(records: Records, covered: Sequence[Stretch], rules: Rules, days: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Where a record lies. A possible bloom at a position that cannot be right is unplaced, never just elsewhere."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,8 @@ from habcast.evidence.rules import Rules
 from habcast.grid.coast import Shore
 from habcast.grid.lattice import Box
 
-Kind = TypeVar("Kind", Records, pd.DataFrame)
 
-
-def place(records: Kind, rules: Rules, shore: Shore | None) -> Kind:
+def place[Kind: (Records, pd.DataFrame)](records: Kind, rules: Rules, shore: Shore | None) -> Kind:
     """Judge the given positions, and note the problem of those that are wrong. Without a shore, none is inland."""
     given = np.asarray(records.placement == Placement.GIVEN)
     lat, lon = np.asarray(records.lat), np.asarray(records.lon)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import reduce
 from operator import or_
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -105,7 +105,7 @@ class Records:
         return as_records(pd.DataFrame(vars(self)))
 
 
-AnyRecords: TypeAlias = Records | pd.DataFrame  # readers hold tables, and everything after them holds arrays
+type AnyRecords = Records | pd.DataFrame  # readers hold tables, and everything after them holds arrays
 
 
 def among(column: Any, members: Iterable[str]) -> Any:

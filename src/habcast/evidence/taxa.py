@@ -56,7 +56,7 @@ def is_species(name: str, species: str) -> bool:
     for start in range(len(words) - len(wanted) + 1):
         genus, *rest = words[start : start + len(wanted)]
         initial = bool(rest) and genus == wanted[0][0]
-        if (initial or _alike(genus, wanted[0])) and all(map(_alike, rest, wanted[1:])):
+        if (initial or _alike(genus, wanted[0])) and all(map(_alike, rest, wanted[1:], strict=False)):
             return True
     return False
 

@@ -32,7 +32,7 @@ class Shore(NamedTuple):
         return {"near_water": self.near_water, "world": np.packbits(self.world, axis=1)}
 
     @classmethod
-    def from_arrays(cls, region: Box, arrays: Mapping[str, np.ndarray]) -> "Shore":
+    def from_arrays(cls, region: Box, arrays: Mapping[str, np.ndarray]) -> Shore:
         return cls(region.grown(MARGIN), arrays["near_water"], np.unpackbits(arrays["world"], axis=1) > 0)
 
 
@@ -59,7 +59,7 @@ class Coast:
         points = self.water[rows, columns].reshape(box.rows, SAMPLES, box.columns, SAMPLES)
         return points.mean(axis=(1, 3), dtype="f4")
 
-    def with_water(self, box: Box, wet: np.ndarray) -> "Coast":
+    def with_water(self, box: Box, wet: np.ndarray) -> Coast:
         """This coast, with a point of water in each of the `wet` cells that the shoreline leaves dry."""
         cells = np.argwhere(wet & (self.sea_fraction(box) == 0)) + self.box.offset(box.south, box.west)
         water = self.water.copy()

@@ -56,31 +56,31 @@ class Box:
         """The row and column of the lattice corner nearest a position."""
         return round((south - self.south) / self.cell_lat), round(float(self.unwrap(west) - self.west) / self.cell_lon)
 
-    def part(self, row: int, column: int, rows: int, columns: int) -> "Box":
+    def part(self, row: int, column: int, rows: int, columns: int) -> Box:
         south, west = round(self.south + row * self.cell_lat, 9), round(self.west + column * self.cell_lon, 9)
         return replace(self, south=south, west=west, rows=rows, columns=columns)
 
-    def grown(self, cells: int) -> "Box":
+    def grown(self, cells: int) -> Box:
         return self.part(-cells, -cells, self.rows + 2 * cells, self.columns + 2 * cells)
 
-    def refined(self, factor: int) -> "Box":
+    def refined(self, factor: int) -> Box:
         """The same area with each cell split `factor` times each way."""
         cell_lat, cell_lon = self.cell_lat / factor, self.cell_lon / factor
         return Box(self.south, self.west, cell_lat, cell_lon, self.rows * factor, self.columns * factor)
 
-    def window(self, inner: "Box") -> tuple[slice, slice]:
+    def window(self, inner: Box) -> tuple[slice, slice]:
         """Where a box on the same lattice lies in an array over this one."""
         row, column = self.offset(inner.south, inner.west)
         return slice(row, row + inner.rows), slice(column, column + inner.columns)
 
-    def holds(self, inner: "Box") -> bool:
+    def holds(self, inner: Box) -> bool:
         rows, columns = self.window(inner)
         return min(rows.start, columns.start) >= 0 and rows.stop <= self.rows and columns.stop <= self.columns
 
 
 def distance_km(lat: ArrayLike, lon: ArrayLike, other_lat: ArrayLike, other_lon: ArrayLike) -> np.ndarray:
     """Great-circle distance, broadcast."""
-    a, b = np.radians(lat), np.radians(other_lat)
-    turn = np.radians(np.subtract(other_lon, lon))
+    a, b, west, east = (np.asarray(degrees) for degrees in (lat, other_lat, lon, other_lon))
+    a, b, turn = np.radians(a), np.radians(b), np.radians(east - west)
     half_chord = np.sqrt(np.sin((b - a) / 2) ** 2 + np.cos(a) * np.cos(b) * np.sin(turn / 2) ** 2)
     return KM_PER_DEGREE * np.degrees(2 * np.arcsin(np.minimum(half_chord, 1)))

@@ -79,8 +79,9 @@ def read_areas(document: Any, name: str, region: Box) -> list[Area]:
 def _area(feature: Any, where: str, region: Box) -> Area:
     try:
         shape = shapely.geometry.shape(feature["geometry"])
-        properties = {str(key).casefold(): value for key, value in (feature.get("properties") or {}).items()}
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError, shapely.errors.ShapelyError):
+        properties = {"id": feature.get("id")}
+        properties |= {str(key).casefold(): value for key, value in (feature.get("properties") or {}).items()}
+    except KeyError, TypeError, ValueError, AttributeError, IndexError, shapely.errors.ShapelyError:
         raise HabcastError(f"{where} has no readable geometry. Export it as GeoJSON.") from None
     if shape.geom_type not in ("Polygon", "MultiPolygon") or shape.is_empty:
         raise HabcastError(f"{where} is a {shape.geom_type}, and an area is a Polygon or MultiPolygon with corners.")
@@ -88,7 +89,7 @@ def _area(feature: Any, where: str, region: Box) -> Area:
     if not (-90 <= south <= north <= 90 and -180 <= west <= east <= 360):
         raise HabcastError(f"{where} reaches {west:g}, {south:g}. GeoJSON needs WGS 84 degrees, longitude first.")
     name, called = (
-        next((str(properties[key]).strip() for key in keys if properties.get(key)), "")
+        next((str(properties[key]).strip() for key in keys if properties.get(key) not in (None, "")), "")
         for keys in (NAME_KEYS, BULLETIN_KEYS)
     )
     if not name:

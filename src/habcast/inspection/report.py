@@ -90,7 +90,7 @@ class Report:
             block["units"][error.args[0]] = "UNIT"
             self.refused.append(str(error))
 
-    def include(self, other: "Report") -> None:
+    def include(self, other: Report) -> None:
         """Add what another reading of the same file found."""
         self.facts = self.facts | {name: fact for name, fact in other.facts.items() if name not in self.facts}
         if isinstance(mine := self.facts.get("unused"), str) and "unused" in other.facts:

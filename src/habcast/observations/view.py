@@ -34,20 +34,20 @@ class Observations:
     covered: Sequence[Stretch]
     inputs: Inputs = NoInputs()  # noqa: RUF009
 
-    def as_of(self, day: pd.Timestamp, since: pd.Timestamp = LONG_AGO) -> "Observations":
+    def as_of(self, day: pd.Timestamp, since: pd.Timestamp = LONG_AGO) -> Observations:
         """What was known at the end of a day. With `since`, older records are left out."""
         records = self.records[
             (self.records.date >= since.to_datetime64()) & (self.records.date <= day.to_datetime64())
         ]
         return replace(self, records=records, covered=until(self.covered, day))
 
-    def from_text_alone(self) -> "Observations":
+    def from_text_alone(self) -> Observations:
         """As if only the feeds that name places existed."""
         records = self.records[self.records.from_text]
         records = records.assign(superseded=np.zeros(len(records), bool))
         return replace(self, records=records, covered=[stretch for stretch in self.covered if stretch.from_text])
 
-    def from_text_on(self, days: pd.DatetimeIndex) -> "Observations":
+    def from_text_on(self, days: pd.DatetimeIndex) -> Observations:
         """As if, on these days, only the feeds that name places had reported."""
         text = self.from_text_alone().records
         return replace(self, records=self.records[~np.isin(self.records.date, days)] + text[np.isin(text.date, days)])

@@ -11,5 +11,5 @@ if TYPE_CHECKING:
     from habcast.workspace import Workspace
 
 
-def recipe_of(workspace: "Workspace") -> "Recipe":
+def recipe_of(workspace: Workspace) -> Recipe:
     return import_module(f"{__name__}.{workspace.params.recipe}.recipe").RECIPE(workspace)

@@ -54,5 +54,5 @@ class Recipe(ABC):
             write_json(folder / "search.json", {})
 
     @abstractmethod
-    def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: "Maps") -> "Findings":
+    def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: Maps) -> Findings:
         """What the report says."""

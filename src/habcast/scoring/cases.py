@@ -68,7 +68,7 @@ class Cases:
         )
 
     @classmethod
-    def joined(cls, parts: Iterable["Cases"]) -> Self:
+    def joined(cls, parts: Iterable[Cases]) -> Self:
         columns = ([getattr(part, field.name) for field in fields(cls)] for part in parts)
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
 
@@ -91,7 +91,7 @@ class Cases:
     def brier(self) -> float | None:
         return ratio(self.weight @ self.squared_errors(), self.size)
 
-    def brier_skill(self, reference: "Cases") -> float | None:
+    def brier_skill(self, reference: Cases) -> float | None:
         """1 - Brier score / the reference's Brier score."""
         ours, theirs = self.brier(), reference.brier()
         return 1 - ours / theirs if ours is not None and theirs else None

@@ -86,7 +86,7 @@ class Hindcasts:
     fractions: np.ndarray  # (forecast, lead, map, 2)
 
     @classmethod
-    def gather(cls, hindcasts: Iterable[tuple[str, xr.Dataset]], calendar: Calendar) -> "Hindcasts":
+    def gather(cls, hindcasts: Iterable[tuple[str, xr.Dataset]], calendar: Calendar) -> Hindcasts:
         facts, probability, warning, maps, fractions = [], [], [], [], []
         for domain, data in hindcasts:
             bloom, days = data.bloom.values > 0, data.time.values
@@ -109,7 +109,7 @@ class Hindcasts:
             np.concatenate(fractions, axis=2),
         )
 
-    def part(self, column: str, values: Iterable[str | int]) -> "Hindcasts":
+    def part(self, column: str, values: Iterable[str | int]) -> Hindcasts:
         """Those of some domains, or of some seasons."""
         values = list(values)
         rows, maps = (np.flatnonzero(table[column].isin(values)) for table in (self.facts, self.maps))

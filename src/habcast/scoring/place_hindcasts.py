@@ -16,7 +16,7 @@ from habcast.targets import COAST, LEADS, WINDOWS, Target
 from habcast.workspace import Workspace
 
 Row = dict[str, Any]
-SITES, AREAS = "sites.nc", "areas.nc"  # beside the bundle of the whole coast
+SITE_HINDCASTS, AREA_HINDCASTS = "sites.nc", "areas.nc"  # beside the bundle of the whole coast
 PEAKS = "peaks.parquet"  # in it
 TABLE = {"site": "str", "issue_date": "datetime64[us]", "first_lead": "int64", "last_lead": "int64"}
 TABLE |= {"level": "float64", "probability": "float32", "place": "str"}
@@ -35,7 +35,7 @@ class Outcomes(NamedTuple):
         return days_from(season.first - (PERSISTENCE_DAYS + 1) * DAY, season.last + (LEADS[-1] - 1) * DAY)
 
     @classmethod
-    def of(cls, season: Season, daily: np.ndarray, *, sampled: bool) -> "Outcomes":
+    def of(cls, season: Season, daily: np.ndarray, *, sampled: bool) -> Outcomes:
         """From the truth on `days`. A window that runs into the next season is that season's business."""
         issued, levels = days_from(season.first - DAY, season.last - DAY), daily.shape[1]
         reached = over_windows(daily[PERSISTENCE_DAYS + 1 :], sampled=sampled)
@@ -68,7 +68,7 @@ def make_place_hindcast(
 
 def open_place_hindcasts(workspace: Workspace) -> list[xr.Dataset]:
     """Those of sites, and then those of areas, as far as there are any."""
-    paths = (workspace.model(COAST) / name for name in (SITES, AREAS))
+    paths = (workspace.model(COAST) / name for name in (SITE_HINDCASTS, AREA_HINDCASTS))
     return [xr.load_dataset(path) for path in paths if path.exists()]
 
 

@@ -58,7 +58,7 @@ def intervals(tested: Hindcasts, lead: int, *, seed: int) -> list[Row]:
         reference = total(tested.cases(CLIMATOLOGY, lead).squared_errors())
         with np.errstate(divide="ignore", invalid="ignore"):
             return {
-                "average_precision": np.array(list(map(precision_by_rank, blooms, seen)), float),
+                "average_precision": np.array(list(map(precision_by_rank, blooms, seen, strict=True)), float),
                 "brier_skill": 1 - total(cases.squared_errors()) / reference,
                 "csi": total(cases.warning & bloom) / total(cases.warning | bloom),
             }

@@ -14,14 +14,15 @@ from habcast.observations.view import Observations
 from habcast.seasons import day_numbers
 from habcast.serving.area_features import area_features, area_habitat
 from habcast.serving.features import Design
-from habcast.serving.forecast import DOUBTS, NO_DOUBT, Forecast, gravest, without_low
+from habcast.serving.forecast import DOUBTS, NO_DOUBT, Forecast, gravest, without_low, without_low_levels
 from habcast.serving.inputs import HISTORY, reports_of
 from habcast.serving.model import Network
 from habcast.serving.place_forecast import PlaceForecast, likeliest_day, ordered
 from habcast.serving.scaling import Scaler
-from habcast.targets import WINDOWS, Place, windows
+from habcast.targets import Place, windows
 
-LEAST_SHARE = 0.5  # of an area that must lie in the grid, since nothing is known of the rest
+# The share of an area that must lie in the grid for a "low". Bulletins name an area wherever in it the bloom is.
+LEAST_SHARE, LEAST_NAMED_SHARE = 0.99, 0.5
 
 
 def shown_of_areas(
@@ -66,9 +67,14 @@ class AreaModel:
 
         by_cell = gravest(assessment.doubts, self.sea, len(days))
         doubt = np.column_stack([_doubt(by_cell[:, own]) for own in cells])
-        covered = cells.any(axis=(1, 2)) & (np.array([area.share_in(design.region) for area in areas]) >= LEAST_SHARE)
+        least = [LEAST_NAMED_SHARE if area.bulletin_name else LEAST_SHARE for area in areas]
+        partly = np.array([area.share_in(design.region) for area in areas]) < least
+        doubt[(doubt == NO_DOUBT) & partly] = DOUBTS.index(Doubt.PARTLY_OUTSIDE)
+        covered, targets = cells.any(axis=(1, 2)), windows(design.levels, Place.AREA)
         probability = without_low(np.where(covered, ordered(chances), np.nan), doubt, rules.low_below)
-        return PlaceForecast(days, windows(design.levels, Place.AREA), probability, doubt, covered)
+        uncounted = np.column_stack([assessment.uncounted[:, own].any(axis=1) for own in cells])
+        probability = without_low_levels(probability, targets, uncounted, rules.low_below)
+        return PlaceForecast(days, targets, probability, doubt, covered)
 
 
 def by_position_alone(areas: Sequence[Area]) -> list[Area]:
@@ -84,7 +90,7 @@ def _in_line(chances: np.ndarray, area: Area, cells: np.ndarray, inside: Forecas
     held = inside.at_sites(*area.core(inside.box, radius_km), exact=True).probability
     chances = np.fmax(chances, np.fmax.reduce(held, axis=2, initial=0))
     whole = cells & shapely.contains_xy(area.shape, *np.meshgrid(inside.box.lons, inside.box.lats))
-    own = slice(inside.peak_target, inside.peak_target + len(WINDOWS))
+    own = inside.own_level
     likeliest = np.fmax.reduce(likeliest_day(inside.probability[:, :, whole]), axis=2, initial=0)
     chances[:, own] = np.fmax(chances[:, own], likeliest)
     return chances

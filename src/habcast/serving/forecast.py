@@ -13,7 +13,7 @@ from habcast.grid.lattice import Box
 from habcast.grid.places import corners
 from habcast.seasons import day_of
 from habcast.serving.place_forecast import PlaceForecast, likeliest_day, ordered
-from habcast.targets import WINDOWS, Place, Target, windows
+from habcast.targets import ANY_REPORT, WINDOWS, Place, Target, windows
 from habcast.variables import VARIABLES
 
 DIGITS = 7  # what single precision holds. Every interface gives the same ones.
@@ -23,7 +23,7 @@ STANDING = (Doubt.UNSAMPLED, Doubt.UNCALIBRATED)  # these hold somewhere on any 
 
 
 class Notice(StrEnum):
-    """What a reader should know, though it takes no "low" away."""
+    """What a reader should know, though it puts no cell in doubt."""
 
     LATE = "late reports"
     FROM_NAMES = "positions from place names"
@@ -32,6 +32,7 @@ class Notice(StrEnum):
     UNUSUAL_INPUT = "unusual input"
     OUT_OF_SEASON = "out of season"
     SET_ASIDE = "set aside"
+    UNCOUNTED = "bloom without a count"
 
 
 class Status(StrEnum):
@@ -48,6 +49,8 @@ MESSAGES: dict[Doubt | Notice, str] = {
     Doubt.SILENCE: "No survey has followed up the bloom of {day}.",
     Doubt.UNSAMPLED: "Some cells have no recent sample near them.",
     Doubt.UNCALIBRATED: "The paper's network reads no bloom records and is not calibrated, so it cannot say low.",
+    Doubt.PARTLY_OUTSIDE: "Part of the area lies outside the grid, where nothing is known.",
+    Notice.UNCOUNTED: "A recent bloom nearby has no count, so it may be at any level.",
     Notice.LATE: "The forecast rests on the reports up to {day}, and looks further ahead than usual.",
     Notice.FROM_NAMES: "Some recent blooms are known only from place names.",
     Notice.MISSING_INPUT: "There is no recent {label}, so the forecast does without it.",
@@ -91,6 +94,14 @@ def without_low(chances: np.ndarray, doubt: np.ndarray, low_below: float) -> np.
     return np.where((doubt != NO_DOUBT)[:, None] & (chances < low_below), np.nan, chances)
 
 
+def without_low_levels(
+    chances: np.ndarray, targets: Sequence[Target], uncounted: np.ndarray, low_below: float
+) -> np.ndarray:
+    """NaN where the chance of a count is low, though a bloom nearby was not counted. `uncounted` lacks axis 1."""
+    counts = np.array([target.level != ANY_REPORT for target in targets])
+    return np.where(counts[:, None] & uncounted[:, None] & (chances < low_below), np.nan, chances)
+
+
 @dataclass(frozen=True)
 class Forecast:
     box: Box
@@ -105,6 +116,7 @@ class Forecast:
     site_targets: tuple[Target, ...]
     # (issue day, site target, row, column): for a site at each cell's centre, before doubt has taken any away
     around: np.ndarray
+    uncounted: np.ndarray  # as in `Assessment`
     low_below: float
 
     @classmethod
@@ -122,7 +134,8 @@ class Forecast:
         notices: list[list[Flag]],
         levels: Sequence[float] = (),
         around: np.ndarray | None = None,
-    ) -> "Forecast":
+        uncounted: np.ndarray | bool = False,
+    ) -> Forecast:
         """A network's output in the light of the evidence: where there is doubt, a low chance becomes unknown.
 
         A model without chances of its own `around` sites, at `levels`, gives each site its own cell's likeliest day.
@@ -140,13 +153,18 @@ class Forecast:
         around[:, own] = np.fmax(around[:, own], least)
         probability = without_low(np.where(sea, output, np.nan), doubt, low_below)
         warning = (np.round(output.astype("f8"), DIGITS) >= thresholds[..., None, None]) & sea
-        cells = box, sea, issue_days, targets, probability, thresholds, warning, doubt, flags
-        return cls(*cells, site_targets, ordered(around), low_below)
+        of_cells = box, sea, issue_days, targets, probability, thresholds, warning, doubt, flags
+        return cls(*of_cells, site_targets, ordered(around), np.broadcast_to(uncounted, doubt.shape), low_below)
 
     @property
     def peak_target(self) -> int:
         """The place among `site_targets` of the one that ranks: the study's own level, in the first window."""
         return [target.level for target in self.site_targets].index(self.targets[0].level)
+
+    @property
+    def own_level(self) -> slice:
+        """The places among `site_targets` of the study's own level, in every window."""
+        return slice(self.peak_target, self.peak_target + len(WINDOWS))
 
     @property
     def peak(self) -> np.ndarray:
@@ -161,10 +179,11 @@ class Forecast:
         if exact:
             rows, columns, shares = corners(self.box, self.sea, np.where(covered, lat, 0), np.where(covered, lon, 0))
             chances = np.where(shares > 0, self.around[:, :, rows, columns] * shares, 0).sum(axis=2)
-            own = slice(self.peak_target, self.peak_target + len(WINDOWS))
+            own = self.own_level
             chances[:, own] = np.fmax(chances[:, own], likeliest_day(self.probability[:, :, row, column]))
         doubt = self.doubt[:, row, column]
         probability = without_low(np.where(covered, ordered(chances), np.nan), doubt, self.low_below)
+        probability = without_low_levels(probability, self.site_targets, self.uncounted[:, row, column], self.low_below)
         return PlaceForecast(self.issue_days, self.site_targets, probability, doubt, covered)
 
     @property
@@ -177,4 +196,4 @@ class Forecast:
                 return Status.UNKNOWN
             return Status.DOUBTED if doubts.difference(STANDING) else Status.OK
 
-        return list(map(judge, self.probability, self.peak, self.flags))
+        return list(map(judge, self.probability, self.peak, self.flags, strict=True))

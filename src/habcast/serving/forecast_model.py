@@ -78,6 +78,7 @@ class ForecastModel(Model):
             notices=prepared.notices,
             levels=about.design.levels,
             around=around if around.size else None,
+            uncounted=prepared.assessment.uncounted,
         )
 
     def at_areas(
@@ -188,7 +189,7 @@ class ForecastModel(Model):
         self, given: dict[str, Any], forecast: Forecast, observations: Observations, rules: Rules
     ) -> Iterator[tuple[list[str], PlaceForecast]]:
         if given.get("sites") is not None:
-            names, lat, lon = place_request.read_sites(given["sites"])
+            names, lat, lon = place_request.sites(given["sites"])
             lat, lon, _ = at_sea(self.about.box, self.sea, lat, lon, place_request.SITE_REACH_KM)
             yield names, self.at_sites(forecast, lat, lon)
         if given.get("areas") is not None and (areas := read_areas(given["areas"], "areas", rules.region)):
@@ -213,7 +214,8 @@ class ForecastModel(Model):
         from mlflow.types.schema import AnyType, Array, Object, Property
 
         text, number = DataType.string, DataType.double
-        optional = dict.fromkeys(("lat", "lon", "cells_per_litre", "weight"), number) | {"bloom": DataType.boolean}
+        optional = dict.fromkeys(("lat", "lon", "cells_per_litre", "weight"), number)
+        optional |= dict.fromkeys(("bloom", "worded"), DataType.boolean)
         optional |= dict.fromkeys(("species", "finding", "placement"), text)
         keys = [Property("date", text), *(Property(key, kind, required=False) for key, kind in optional.items())]
         inputs = [ColSpec(text, "issue_date"), ColSpec(Array(Object(keys)), "sightings")]

@@ -19,7 +19,7 @@ class PlaceForecast:
 
 def ordered(chances: np.ndarray) -> np.ndarray:
     """Raise each chance, on axis 1 of `windows`, to those of the events that it contains."""
-    by_level = chances.reshape(len(chances), -1, len(WINDOWS), *chances.shape[2:])
+    by_level = chances.reshape(len(chances), chances.shape[1] // len(WINDOWS), len(WINDOWS), *chances.shape[2:])
     by_level = np.maximum.accumulate(by_level, axis=2)
     return np.maximum.accumulate(by_level[:, ::-1], axis=1)[:, ::-1].reshape(chances.shape)
 

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from math import isnan
-from typing import Annotated, Any, Required
+from typing import Annotated, Any, Required, TypedDict
 
 import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, Field, TypeAdapter, with_config
-from typing_extensions import TypedDict
 
 from habcast.evidence.records import Finding, Placement, Records, is_bloom
 from habcast.evidence.rules import Rules
 from habcast.grid.places import Area, write_areas
 from habcast.observations.view import Observations
-from habcast.serving.forecast import DOUBTS, Notice
+from habcast.serving.forecast import DOUBTS, NO_DOUBT, Notice
 from habcast.serving.place_forecast import PlaceForecast
 from habcast.serving.request import parse
 from habcast.serving.sightings import MAX_SIGHTINGS, local_days
@@ -40,19 +39,19 @@ class Bulletin(TypedDict, total=False):
     cells_per_litre: Annotated[float, Field(ge=0, le=1e12)] | None
 
 
-SITES = TypeAdapter(Annotated[list[Site], Field(max_length=MAX_SITES, fail_fast=True)])
+SITE_LIST = TypeAdapter(Annotated[list[Site], Field(max_length=MAX_SITES, fail_fast=True)])
 BULLETINS = TypeAdapter(Annotated[list[Bulletin], Field(max_length=MAX_SIGHTINGS, fail_fast=True)])
 
 
-def read_sites(given: Any) -> tuple[list[str], np.ndarray, np.ndarray]:
+def sites(given: Any) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Names, latitudes and longitudes, from a list or a DataFrame. A site without a name goes by its number."""
-    sites = parse("sites", SITES, given.to_dict("records") if isinstance(given, pd.DataFrame) else given)
-    names = [site.get("name", str(number)) for number, site in enumerate(sites, 1)]
-    return names, np.array([site["lat"] for site in sites], float), np.array([site["lon"] for site in sites], float)
+    sent = parse("sites", SITE_LIST, given.to_dict("records") if isinstance(given, pd.DataFrame) else given)
+    names = [site.get("name", str(number)) for number, site in enumerate(sent, 1)]
+    return names, np.array([site["lat"] for site in sent], float), np.array([site["lon"] for site in sent], float)
 
 
 def with_bulletins(records: Records, given: Any, rules: Rules) -> Records:
-    """On a day with bulletins, their words say which areas a bloom was in, in place of the sightings' positions."""
+    """The words of a day's bulletins say which areas a bloom was in, for that day's sightings that are `worded`."""
     sent = parse("bulletins", BULLETINS, given)
     columns: dict[str, Any] = {
         "date": local_days("bulletins", [bulletin["date"] for bulletin in sent], rules.timezone),
@@ -62,7 +61,7 @@ def with_bulletins(records: Records, given: Any, rules: Rules) -> Records:
         "report": [bulletin["place"] for bulletin in sent],
     }
     worded = np.isin(records.date, columns["date"])
-    return records.assign(report=np.where(worded, "-", "").astype(object)) + Records.of(columns)
+    return records.assign(report=np.where(worded, records.report, "").astype(object)) + Records.of(columns)
 
 
 def write(known: Observations, sites: pd.DataFrame, areas: Sequence[Area]) -> dict[str, Any]:
@@ -91,7 +90,8 @@ def rows(found: PlaceForecast, names: Sequence[str], in_season: np.ndarray, low_
             if not covered:
                 row |= {"probability": None, "status": NOT_COVERED}
             elif isnan(chance):
-                row |= {"probability": None, "status": NO_FORECAST, "reason": str(DOUBTS[doubt])}
+                reason = Notice.UNCOUNTED if doubt == NO_DOUBT else DOUBTS[doubt]
+                row |= {"probability": None, "status": NO_FORECAST, "reason": str(reason)}
             elif chance < low_below and not in_season[: target.last_lead].all():
                 row |= {"probability": None, "status": NO_FORECAST, "reason": str(Notice.OUT_OF_SEASON)}
             else:

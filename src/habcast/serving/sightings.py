@@ -1,12 +1,11 @@
 """Records as the sightings of a request, and back."""
 
 from datetime import date
-from typing import Annotated, Any, Required
+from typing import Annotated, Any, Required, TypedDict
 
 import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, Field, TypeAdapter, with_config
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from habcast.errors import HabcastError
 from habcast.evidence.coverage import covers, exactly, signs_of_life
@@ -29,6 +28,7 @@ from habcast.seasons import day_numbers, days_from, today
 from habcast.serving.request import local_day, parse
 
 MAX_SIGHTINGS = 200_000
+WORDS_ELSEWHERE = "-"  # a report's text that names no place
 OWN_NAMES = {"value": "cells_per_litre", "credence": "weight"}  # the columns of records, as a request names them
 DERIVED = (Finding.VALUE, Finding.PRESENT, Finding.CLEAR)  # these follow from the other keys
 
@@ -44,6 +44,7 @@ class Sighting(TypedDict, total=False):
     weight: Annotated[float, Field(ge=0, le=1)] | None
     finding: Finding | None
     placement: Placement | None
+    worded: bool | None  # whether its report is among the request's bulletins
 
 
 KEYS = list(Sighting.__annotations__)
@@ -97,6 +98,7 @@ def read(given: Any, rules: Rules, shore: Shore | None) -> Observations:
         "value": np.select([found == Finding.CLEAR, found == Finding.OTHER_TAXON], [0, np.nan], value),
         "credence": weight,
         "from_text": named,
+        "report": np.where(column("worded", bool, False), WORDS_ELSEWHERE, ""),
         "problem": np.where(lost_position, "has no usable position", ""),
     }
     records = place(Records.of(columns), rules, shore)
@@ -116,7 +118,8 @@ def write(known: Observations, first: pd.Timestamp, rules: Rules) -> list[dict[s
     """The evidence, and a sighting that says nothing for each day that a feed covers without a report."""
     records = known.evidence[known.evidence.finding != Finding.UNCOUNTED]
     table = _sightings(records, rules).assign(
-        finding=np.where(among(records.finding, DERIVED), np.array(None), records.finding)
+        finding=np.where(among(records.finding, DERIVED), np.array(None), records.finding),
+        worded=np.where(records.report != "", True, np.array(None)),
     )
     quiet = pd.DatetimeIndex([])
     if (last := known.reported_through) and not rules.sampled:

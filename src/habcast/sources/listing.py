@@ -71,10 +71,10 @@ def _is_document(path: Path) -> bool:
     with path.open("rb") as stream:
         head = stream.read(HEAD_BYTES).replace(b"\0", b"").strip()
     # An empty file or an error page is a download that failed, and should have held records.
-    if not head or head.startswith(b"<"):
+    if not head or head.startswith(b"<") or NUMBERS.search(head):
         return False
     try:
         table = read_table(path, strays=True)
     except HabcastError:
-        return not NUMBERS.search(head)
-    return not (table.find("date") or table.find("time") or NUMBERS.search(head))
+        return True
+    return not (table.find("date") or table.find("time"))

@@ -9,7 +9,7 @@ import pandas as pd
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.grid.places import Area, read_areas
-from habcast.sources.sites import SITES, read_sites, sites_from_frame
+from habcast.sources.sites import SITE_COLUMNS, read_sites, sites_from_frame
 from habcast.workspace import Workspace
 
 SITE_FILES, AREA_FILES = ("sites.csv", "farms.csv"), ("areas.geojson", "counties.geojson")  # in data/
@@ -17,23 +17,34 @@ MAX_AREA_BYTES = 100_000_000
 
 
 class Places(NamedTuple):
-    sites: pd.DataFrame  # SITES, then the user's own columns
+    sites: pd.DataFrame  # SITE_COLUMNS, then the user's own columns
     areas: list[Area]
     files: dict[str, Path]  # those that they came from
+    problems: list[str]  # why the areas were left out
 
 
-def load_places(workspace: Workspace, sites: Path | pd.DataFrame | None = None, areas: Path | None = None) -> Places:
-    """By default, each comes from the first of its usual files that data/ has."""
+def load_place_lists(
+    workspace: Workspace, sites: Path | pd.DataFrame | None = None, areas: Path | None = None
+) -> Places:
+    """By default, each comes from the first of its usual files that data/ has.
+
+    If that file of areas cannot be read, the sites still get their warnings.
+    """
     region, files = workspace.params.grid.region, {}
     if isinstance(sites, pd.DataFrame):
         table = sites_from_frame(sites, region)
     elif file := sites or _usual(workspace, SITE_FILES):
         table, files["sites"] = read_sites(file, region), file
     else:
-        table = pd.DataFrame(columns=list(SITES)).astype(SITES)
-    if file := areas or _usual(workspace, AREA_FILES):
-        files["areas"] = file
-    return Places(table, read_area_file(file, region) if file else [], files)
+        table = pd.DataFrame(columns=list(SITE_COLUMNS)).astype(SITE_COLUMNS)
+    if not (file := areas or _usual(workspace, AREA_FILES)):
+        return Places(table, [], files, [])
+    try:
+        return Places(table, read_area_file(file, region), files | {"areas": file}, [])
+    except HabcastError as error:
+        if areas:
+            raise
+        return Places(table, [], files, [f"No area is forecast: {error}"])
 
 
 def read_area_file(path: Path, region: Box) -> list[Area]:

@@ -9,7 +9,7 @@ from habcast.grid.lattice import Box
 from habcast.sources.positions import read_positions, swapped
 from habcast.sources.tables import Table, read_table
 
-SITES = {"name": "str", "lat": "float64", "lon": "float64"}
+SITE_COLUMNS = {"name": "str", "lat": "float64", "lon": "float64"}
 
 
 def read_sites(path: Path, region: Box | None = None) -> pd.DataFrame:
@@ -28,7 +28,7 @@ def sites_from_frame(frame: pd.DataFrame, region: Box) -> pd.DataFrame:
 
 def _sites(table: Table, region: Box | None) -> pd.DataFrame:
     if table.cells.columns.empty:
-        return pd.DataFrame(columns=list(SITES)).astype(SITES)
+        return pd.DataFrame(columns=list(SITE_COLUMNS)).astype(SITE_COLUMNS)
     names = table.cells[table.column("name")].str.strip().rename("name")
     positions = read_positions(table, region)
     if (wrong := pd.Series(swapped(positions.lat, positions.lon, region), names.index)).any():
@@ -37,4 +37,4 @@ def _sites(table: Table, region: Box | None) -> pd.DataFrame:
         if (wrong := positions[role].abs() > limit).any():
             raise table.error(wrong, table.column(role), f"is beyond {limit} degrees. Correct it.")
     own = table.cells.drop(columns=[*table.found.values(), *table.consulted])
-    return pd.concat([names, positions, own], axis="columns").astype(SITES).reset_index(drop=True)
+    return pd.concat([names, positions, own], axis="columns").astype(SITE_COLUMNS).reset_index(drop=True)

@@ -95,7 +95,7 @@ def _cased(name: str) -> str:
 
 
 @cache
-def _registry() -> "pint.UnitRegistry":
+def _registry() -> pint.UnitRegistry:
     import pint
 
     return pint.UnitRegistry()

@@ -35,17 +35,16 @@ def area_outcomes(params: Params, observations: Observations, areas: Sequence[Ar
 
 
 def write_area_rows(
-    params: Params, observations: Observations, own: Sequence[Area], sea: np.ndarray, target: Path
+    params: Params, observations: Observations, own: Sequence[Area], sea: np.ndarray, years: Sequence[int], target: Path
 ) -> None:
-    """Every season with a bloom record takes part, since a report about an area needs no position."""
+    """Seasons without positions take part too, since a report about an area needs no position."""
     random, region, calendar = np.random.default_rng(params.seed), params.grid.region, params.study.calendar
     rules = params.rules
-    own = [own[number] for number in np.sort(random.permutation(len(own))[:MOST_OWN])]
+    own = [own[number] for number in np.sort(random.permutation(len(own))[:MOST_OWN]).tolist()]
     areas, dates = [*own, *_made_up(region, sea, random)], observations.evidence.date
-    years = set(calendar.year_of(dates[calendar.in_season(dates)]).tolist())
     blooms = np.unique(day_numbers(dates[rules.is_bloom(observations.evidence)]))
     parts = []
-    for season in map(calendar.season, sorted(years & set(params.study.years or years))):
+    for season in map(calendar.season, sorted(years)):
         outcomes = area_outcomes(params, observations, areas, season)
         shown, _ = shown_of_areas(design_of(params), observations, areas, rules, outcomes.issued)
         reached, issued = outcomes.reached.swapaxes(1, 2), day_numbers(outcomes.issued)
@@ -77,7 +76,7 @@ class AreaFold:
     cells: Fold
 
     @classmethod
-    def open(cls, area_rows: Path, cell_rows: Path, held_out: Collection[int]) -> "AreaFold":
+    def open(cls, area_rows: Path, cell_rows: Path, held_out: Collection[int]) -> AreaFold:
         rows, fold = load_arrays(area_rows), Fold(TrainingData(cell_rows), held_out)
         kept = ~np.isin(rows["season"], list(held_out))
         for first, last in (fold.data.spans[str(year)] for year in held_out):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from habcast.errors import HabcastError
 from habcast.files import atomic, fingerprint, read_json, write_json
 from habcast.grid.cubes import write_netcdf
 from habcast.grid.places import Area, Sites, at_sea
@@ -26,10 +27,10 @@ from habcast.recipes.search import progress
 from habcast.scoring.climatology import seasonal_climatology
 from habcast.scoring.hindcasts import SEASONAL, joined
 from habcast.scoring.paper_table import PAPER_YEARS, TABLE_4, table_4
-from habcast.scoring.place_hindcasts import AREAS, PEAKS, SITES, Outcomes, make_place_hindcast, peaks
+from habcast.scoring.place_hindcasts import AREA_HINDCASTS, PEAKS, SITE_HINDCASTS, Outcomes, make_place_hindcast, peaks
 from habcast.seasons import Season
 from habcast.serving.model import About
-from habcast.sources.place_lists import load_places
+from habcast.sources.place_lists import load_place_lists
 from habcast.targets import COAST, Place, Target, windows
 from habcast.workspace import Workspace
 
@@ -57,14 +58,16 @@ class Tested(NamedTuple):
 
 
 def train_coast(workspace: Workspace, executor: Executor) -> None:
-    params, data, places = workspace.params, TrainingData(workspace.pool / "rows"), load_places(workspace)
+    params, data, places = workspace.params, TrainingData(workspace.pool / "rows"), load_place_lists(workspace)
+    if places.problems:
+        raise HabcastError("\n".join(places.problems))
     pooled_search, labels = read_json(workspace.pool / "pool.json")["searches"][-1], params.labels
     observations, outers = open_records(workspace.checked), outer_folds(data.positioned, params.forecast)
     with xr.open_dataset(workspace.region_cube(data.positioned[0])) as cube:
         sea = cube.sea_fraction.load()
     labelled = Seasons(data.positioned, data.named)
     area_rows = workspace.cache / "area_rows.npz"
-    write_area_rows(params, observations, places.areas, sea.values, area_rows)
+    write_area_rows(params, observations, places.areas, sea.values, [*data.named, *data.positioned], area_rows)
     jobs = Jobs(executor, workspace.cache / "fits/areas", [area_rows], pooled_search["key"])
 
     def area_fit(hidden: Years) -> Future[Path]:
@@ -115,7 +118,7 @@ def train_coast(workspace: Workspace, executor: Executor) -> None:
         tested = {year: running[year].result() for year in sorted(running)}
         forecasts = {year: found.sites for year, found in tested.items() if found.cells is not None}
         sites = _beside_truth(list(listed["name"]), windows(labels.all_levels, Place.SITE), forecasts, at_sites, hidden)
-        write_netcdf(sites, folder / SITES)
+        write_netcdf(sites, folder / SITE_HINDCASTS)
         peaks(sites, labels.level).to_parquet(bundle / PEAKS, index=False)
         if places.areas:
             years, names = [*data.named, *data.positioned], [area.name for area in places.areas]
@@ -124,7 +127,7 @@ def train_coast(workspace: Workspace, executor: Executor) -> None:
                 {year: found.areas for year, found in tested.items()},
                 windows(labels.all_levels, Place.AREA),
             )
-            write_netcdf(_beside_truth(names, targets, forecasts, in_areas, hidden), folder / AREAS)
+            write_netcdf(_beside_truth(names, targets, forecasts, in_areas, hidden), folder / AREA_HINDCASTS)
         if paper.named and (maps := inferred.result()):
             write_json(folder / TABLE_4, table_4(maps, lead=1))
         about, arrays = fitted(workspace, about, Ensemble.load(final), sea.values)

@@ -7,7 +7,6 @@ import numpy as np
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from habcast.evidence.doubt import Assessment
 from habcast.observations.view import Observations
 from habcast.recipes.forecast.baselines import Baselines
 from habcast.recipes.forecast.rows import issue_days
@@ -39,7 +38,7 @@ def hindcast(
     views = views_of(observations, season)
     prepared = [model.prepare(view, issued) for view in views.values()]
     outputs = run([ready.inputs for ready in prepared])
-    ours = dict(zip(views, map(model.finish, prepared, outputs), strict=True))
+    ours = dict(zip(views, map(model.finish, prepared, outputs, strict=False), strict=True))
 
     def by_valid_day(values: np.ndarray) -> np.ndarray:
         return hindcasts.by_valid_day(values, issued, days, LEADS)
@@ -52,7 +51,7 @@ def hindcast(
         return calls(replace(model, about=own).finish(undoubted, output))
 
     # The baselines are scored where the model is, so they need no doubts of their own.
-    undoubted = prepared[0]._replace(assessment=Assessment(prepared[0].assessment.lag, {}))
+    undoubted = prepared[0]._replace(assessment=replace(prepared[0].assessment, doubts={}))
     past = cube.sel(time=slice(issued[0] - hindcasts.PERSISTENCE_DAYS * DAY, issued[-1]))
     last_seen = hindcasts.persistence(past.bloom.values, (past.observed.values > 0) | (past.bloom.values > 0))
     persisted = by_valid_day(last_seen[-len(issued) :, None])

@@ -66,7 +66,7 @@ def hindcast_inferred_maps(workspace: Workspace, seasons: Seasons) -> dict[str, 
         usual = np.empty(bloom.shape, "f4")
         for own in np.unique(year):  # a day's own season is left out, as a new one would be
             others = ~np.isin(year, [own, held_out])
-            usual[year == own] = np.sqrt(bloom[others].sum(axis=0) / max(others.sum(), 1))
+            usual[year == own] = np.sqrt(bloom[others].sum(axis=0) / max(int(others.sum()), 1))
         tested = year[day] == held_out
         chances, threshold = _fit(workspace, maps, np.column_stack([cells, usual[at]]), bloom[at], ~tested)
         where = tuple(axis[tested] for axis in at)

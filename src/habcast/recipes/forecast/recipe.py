@@ -44,7 +44,7 @@ class ForecastRecipe(Recipe):
         with workers(self.workspace.params.compute, prepare=load_tensorflow) as executor:
             train_coast(self.workspace, executor)
 
-    def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: "Maps") -> "Findings":
+    def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: Maps) -> Findings:
         from habcast.recipes.forecast.findings import forecast_findings, on_inferred_maps
         from habcast.recipes.forecast.place_findings import with_places
         from habcast.scoring.paper_table import TABLE_4

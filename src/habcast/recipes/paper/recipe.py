@@ -37,7 +37,7 @@ class PaperRecipe(Recipe):
             export_best(self.workspace, executor, best)
             yield best.domain, best.record
 
-    def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: "Maps") -> "Findings":
+    def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: Maps) -> Findings:
         from habcast.recipes.paper.findings import paper_findings
 
         searches = {domain: read_json(self.workspace.model(domain) / "search.json") for domain in hindcasts}

@@ -43,7 +43,7 @@ def _sheet(client: Client, endpoint: Endpoint, url: str, scratch: Path, limit: i
         for row in rows:
             row |= {name: _stamp(row[name]) for name in dates if row.get(name) is not None}
         return Sheet(rows, bool(reply.get("exceededTransferLimit")))
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+    except ValueError, LookupError, TypeError, OverflowError, RecursionError:
         raise Outage("the reply is not an ArcGIS layer's records; the address needs f=json") from None
 
 

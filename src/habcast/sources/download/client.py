@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 from urllib.parse import urlsplit
 
 import httpx
@@ -18,7 +18,6 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_expo
 from habcast.config.fetch import Endpoint, Fetch
 from habcast.sources.download.failures import Absent, BadRange, Empty, Outage, Page, Refused, Spent, Throttled
 
-T = TypeVar("T")
 Enough = Callable[[bytes], bool]  # is shown each chunk of a reply, and says whether the rest can be left unread
 MAX_RETRY_AFTER = 600
 CONNECT_SECONDS = 30  # a slow service is slow to answer, not to pick up

@@ -32,7 +32,7 @@ def held_bulletins(path: Path) -> list[Bulletin]:
     """Those of a stored reply. A damaged file has none, and the reader reports it."""
     try:
         parse_reply(raw := path.read_bytes(), path.name)
-    except (FileNotFoundError, HabcastError):
+    except FileNotFoundError, HabcastError:
         return []
     return bulletins_of(json.loads(raw))
 

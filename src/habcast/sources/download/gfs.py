@@ -73,7 +73,7 @@ class GfsFile(Job):
         index, part = self._fill(archive.index), raw.with_name("part")
         try:
             client.retried(lambda: client.download(archive, index, part, limit=MAX_INDEX_BYTES))
-        except (Absent, Page, Refused):
+        except Absent, Page, Refused:
             return None
         if not (spans := byte_ranges(part.read_bytes(), self.fields)):
             return None

@@ -32,18 +32,18 @@ class Area(NamedTuple):
     east: float
 
     @classmethod
-    def of(cls, params: Params) -> "Area":
+    def of(cls, params: Params) -> Area:
         """The study's region and margin, widened to half degrees so that a small change of grid needs no new files."""
         box, margin = params.grid.region, params.fetch.margin_degrees
         south, west = (math.floor(2 * (edge - margin)) / 2 for edge in (box.south, box.west))
         north, east = (math.ceil(2 * (edge + margin)) / 2 for edge in (box.north, box.east))
         return cls(max(south, -90), min(north, 90), west, east)
 
-    def holds(self, inner: "Area") -> bool:
+    def holds(self, inner: Area) -> bool:
         across = (inner.west - self.west) % 360 + inner.east - inner.west <= self.east - self.west
         return across and self.south <= inner.south and inner.north <= self.north
 
-    def within(self, longitudes: Longitudes) -> "Area":
+    def within(self, longitudes: Longitudes) -> Area:
         """The same area, with its western edge in a server's convention."""
         lowest = -180 if longitudes == "-180..180" else 0
         west = (self.west - lowest) % 360 + lowest

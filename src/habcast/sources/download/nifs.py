@@ -114,7 +114,7 @@ def _ask(client: Client, endpoint: Nifs, url: str, scratch: Path, *, dated: bool
             raise Outage(f"NIFS result code {int(code) % 100:02}")
         if all(row["day_report"] or not dated for row in parse_reply(raw, "the reply")):
             return details.bulletins_of(reply)
-    except (HabcastError, ValueError, KeyError, TypeError, RecursionError):
+    except HabcastError, ValueError, KeyError, TypeError, RecursionError:
         pass
     raise Outage("the reply is not a list of bulletins")
 

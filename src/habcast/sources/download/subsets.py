@@ -61,7 +61,7 @@ def read_subset(path: Path, fields: Sequence[GribField], area: Area, cycle: date
                     raise Outage("the reply is of another area")
                 if is_usable(field, layer.values):
                     cuts[field.variable] = encode_field(field, cycle, hours, lat, lon, layer.values)
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise Outage("the reply is damaged, or lacks a field or level that was asked for") from None
     return cuts
 

@@ -129,7 +129,7 @@ def _decode(message: Message, region: Box | None) -> tuple[Picks, np.ndarray]:
 
 
 @contextmanager
-def _opened(message: Message) -> Iterator["cfgrib.Message"]:
+def _opened(message: Message) -> Iterator[cfgrib.Message]:
     import cfgrib
     import eccodes
 
@@ -139,7 +139,7 @@ def _opened(message: Message) -> Iterator["cfgrib.Message"]:
         raise HabcastError(f"{message.field.name} cannot be decoded ({error}). Download the file again.") from error
 
 
-def _layout(opened: "cfgrib.Message", name: str, region: Box | None) -> Layout:
+def _layout(opened: cfgrib.Message, name: str, region: Box | None) -> Layout:
     kind, points = opened["gridType"], opened.get("numberOfDataPoints", 0)
     check_size(points)
     unplaced = HabcastError(
@@ -173,7 +173,7 @@ def _layout(opened: "cfgrib.Message", name: str, region: Box | None) -> Layout:
     return Layout(picks, points, lines if alternating else (), turned)
 
 
-def _straighten(opened: "cfgrib.Message", kind: str, lines: int) -> None:
+def _straighten(opened: cfgrib.Message, kind: str, lines: int) -> None:
     """Describe the grid as it is once cfgrib has reversed every second line.
 
     After an even number of lines, the last point stored is level with the first, and some encoders name that one.
@@ -191,7 +191,7 @@ def _straighten(opened: "cfgrib.Message", kind: str, lines: int) -> None:
         opened[f"{axis}OfLastGridPointInDegrees"] = first + length if axis == "latitude" else (first + length) % 360
 
 
-def _check_steps(opened: "cfgrib.Message", lat: np.ndarray, lon: np.ndarray) -> None:
+def _check_steps(opened: cfgrib.Message, lat: np.ndarray, lon: np.ndarray) -> None:
     """A grid gives its corners and its steps, so damage to either shows."""
     for letter, axis in (("j", lat), ("i", np.unwrap(lon, period=360))):
         stated = opened.get(f"{letter}DirectionIncrementInDegrees", 0)

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from habcast.errors import HabcastError
 
@@ -17,7 +17,6 @@ from habcast.errors import HabcastError
 START = "fork" if hasattr(os, "fork") else "spawn"
 PATIENCE_SECONDS, SECONDS_PER_MB = 60, 2  # far longer than a sound file takes
 STDERR = 2
-T = TypeVar("T")
 
 
 class File(NamedTuple):
@@ -26,7 +25,7 @@ class File(NamedTuple):
     key: str = ""  # changes with the file, by the signs that DVC goes by
 
 
-def isolated(job: Callable[[File], T], files: Sequence[File]) -> list[T | HabcastError]:
+def isolated[T](job: Callable[[File], T], files: Sequence[File]) -> list[T | HabcastError]:
     """The job's result for each file, or the reason why it has none. One child serves until a file ends it."""
     results: list[T | HabcastError] = []
     while len(results) < len(files):
@@ -34,7 +33,7 @@ def isolated(job: Callable[[File], T], files: Sequence[File]) -> list[T | Habcas
     return results
 
 
-def _in_child(job: Callable[[File], T], files: Sequence[File]) -> Iterator[T | HabcastError]:
+def _in_child[T](job: Callable[[File], T], files: Sequence[File]) -> Iterator[T | HabcastError]:
     context: Any = multiprocessing.get_context(START)
     receiver, sender = context.Pipe(duplex=False)
     with receiver, tempfile.TemporaryDirectory(prefix="habcast-") as scratch:
@@ -50,7 +49,7 @@ def _in_child(job: Callable[[File], T], files: Sequence[File]) -> Iterator[T | H
                     return
                 try:
                     result = receiver.recv()
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     if number == 0:  # otherwise an earlier file may have done the harm, so this one gets a new child
                         yield _broken("the decoder crashed on it")
                     return
@@ -62,7 +61,7 @@ def _in_child(job: Callable[[File], T], files: Sequence[File]) -> Iterator[T | H
             child.join()
 
 
-def _serve(
+def _serve[T](
     job: Callable[[File], T], files: Sequence[File], receiver: Connection, sender: Connection, scratch: str
 ) -> None:
     receiver.close()

@@ -169,7 +169,7 @@ def _curved(series: Series, region: Box | None, axes: Axes) -> Part:
     def take(stack: Stack, steps: np.ndarray) -> np.ndarray:
         return within.take(stack.slab(steps, tall, wide).reshape(len(steps), -1))
 
-    return Part(picks.lat, picks.lon, max(height * width, picks.index.size), take)
+    return Part(picks.lat, picks.lon, max(int(height * width), picks.index.size), take)
 
 
 def _converted(values: np.ndarray, series: Series) -> np.ndarray:

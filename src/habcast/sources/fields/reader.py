@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import xarray as xr
@@ -19,7 +18,6 @@ from habcast.sources.fields.isolation import File, isolated
 MAX_VALUES = 250_000_000  # that `read_fields` holds; ingest streams, and has no such limit
 EARLIEST, LATEST = np.datetime64("1800", "s"), np.datetime64("2200", "s")
 READERS = {"grib": grib, "netcdf": netcdf}
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Reader:
         return blocks
 
 
-def safely(job: Callable[[File], T], files: Sequence[File]) -> list[T | HabcastError]:
+def safely[T](job: Callable[[File], T], files: Sequence[File]) -> list[T | HabcastError]:
     """The job's result for each file, or the reason why it has none."""
     if any(plain_format(file.path) == "grib" for file in files):
         grib.prepare()

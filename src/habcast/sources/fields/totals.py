@@ -41,7 +41,7 @@ def thinned(length: int) -> slice:
 
 
 def is_land_grid(lon: np.ndarray) -> bool:
-    return lon.ndim == 1 and len(lon) > 1 and abs(np.median(np.abs(np.diff(lon))) - LAND_DEGREES) < 1e-3
+    return lon.ndim == 1 and len(lon) > 1 and abs(float(np.median(np.abs(np.diff(lon)))) - LAND_DEGREES) < 1e-3
 
 
 def like_era5(runs: np.ndarray) -> bool:

@@ -50,7 +50,7 @@ def read_bulletins(workspace: Workspace, name: str, paths: Sequence[Path]) -> tu
     )
 
     @cache
-    def placer() -> "Placer":
+    def placer() -> Placer:
         # Neither SciPy nor the gazetteers are loaded while every file is cached.
         from habcast.sources.places.gazetteer import load_places
         from habcast.sources.places.placer import Placer
@@ -87,7 +87,7 @@ def _read_rows(workspace: Workspace, name: str, path: Path, shown: str) -> pd.Da
     return rows.assign(text=texts[rows.row].to_numpy(), bloom=params.rules.is_bloom(rows))[ROW]
 
 
-def _placed(rows: pd.DataFrame, placer: Callable[[], "Placer"]) -> pd.DataFrame:
+def _placed(rows: pd.DataFrame, placer: Callable[[], Placer]) -> pd.DataFrame:
     locations = {text: placer().place(text) for text in rows.text.unique()}
     return rows.join(pd.DataFrame([locations[text] for text in rows.text], columns=LOCATION))
 

@@ -68,7 +68,7 @@ def _habit(date: np.ndarray, cell: np.ndarray, weight: np.ndarray, shape: tuple[
     habit = np.empty(len(cell))
     total, days = np.full(shape, START_HABIT * START_DAYS).ravel(), START_DAYS
     starts = np.unique(date, return_index=True)[1]
-    for day in map(slice, starts, [*starts[1:], len(cell)]):
+    for day in map(slice, starts, [*starts[1:], len(cell)], strict=False):
         named = np.zeros(total.size)
         np.maximum.at(named, cell[day], weight[day] ** 2)
         named = _blurred(_blurred(named.reshape(shape)).T).T.ravel()

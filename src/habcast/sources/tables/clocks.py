@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from habcast.sources.tables.table import Table
 
 
-def read_periods(table: "Table", timezone: str) -> tuple[pd.Series, pd.Series]:
+def read_periods(table: Table, timezone: str) -> tuple[pd.Series, pd.Series]:
     """Each row's first and last time, which differ where a date is an interval. A few rows may have none."""
     column, stamps = stamps_of(table, "date")
     intervals = {text: pair for text in stamps.unique() if (pair := dates.ends(text))[0] != text}
@@ -27,7 +27,7 @@ def read_periods(table: "Table", timezone: str) -> tuple[pd.Series, pd.Series]:
     )
 
 
-def local_times(table: "Table", column: str, stamps: pd.Series, timezone: str, strays: bool) -> pd.Series:
+def local_times(table: Table, column: str, stamps: pd.Series, timezone: str, strays: bool) -> pd.Series:
     codes, texts = pd.factorize(stamps)
     options = dates.readings(texts.tolist(), table.layout.date_order)
     times, *others = options.values()
@@ -52,11 +52,11 @@ def local_times(table: "Table", column: str, stamps: pd.Series, timezone: str, s
     return pd.Series(found[codes], stamps.index)
 
 
-def _clock_unit(table: "Table", column: str) -> str:
+def _clock_unit(table: Table, column: str) -> str:
     return table.units[table.found.get("time", column)] or table.units[column]
 
 
-def stamps_of(table: "Table", role: str) -> tuple[str, pd.Series]:
+def stamps_of(table: Table, role: str) -> tuple[str, pd.Series]:
     """Date and time as one text, wherever they are spread over columns."""
     parts = ("year", "month", "day")
     if role == "date" and table.find("date") in (None, table.find("time")) and all(map(table.find, parts)):

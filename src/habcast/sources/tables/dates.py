@@ -53,7 +53,7 @@ def moment(text: str, order: str) -> datetime | None:
     """One cell as a time, aware if it names a zone."""
     try:
         value = datetime.fromisoformat(text) if ISO.fullmatch(text) else _spelled(text, order)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return value if value.year in YEARS else None
 

@@ -122,7 +122,7 @@ class Table:
         blank = units.str.casefold().isin(BLANKS)
         return units.mask(blank | (role in self.layout.units and units[~blank].nunique() == 1), unit)
 
-    def with_role(self, role: str, column: str) -> "Table":
+    def with_role(self, role: str, column: str) -> Table:
         """The same table, with this column in the role."""
         return replace(self, found=self.found | {role: column})
 
