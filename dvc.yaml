@@ -53,13 +53,13 @@ stages:
   coast:
     cmd: habcast stage coast
     deps: [build/pool, build/region, build/daily, data, expectations]
-    params: [study, labels, inputs, recipe, seed, forecast]
+    params: [study, labels, inputs, recipe, seed, forecast, bulletin.site_reach_km]
     outs: [build/models/coast]
 
   evaluate:
     cmd: habcast stage evaluate
     deps: [build/models, build/cubes, build/pool, build/daily]
-    params: [study, domains, bulletin]
+    params: [study, domains, bulletin.bands]
     outs:
       - reports/report.html
       - reports/hindcasts.parquet

@@ -13,6 +13,7 @@ from habcast.recipes.forecast.folds import TrainingData
 from habcast.recipes.forecast.rows import write_rows
 from habcast.seasons import days_from
 from habcast.stages import data
+from habcast.targets import LEADS
 from habcast.workspace import Workspace
 from tests.sources.small import DAYS, SST, at_sea, buoy, small_workspace, write
 
@@ -35,7 +36,7 @@ def gridded(tmp_path_factory):
 def test_a_cube_holds_the_truth_and_is_observed_in_season_only(gridded):
     cube = xr.load_dataset(gridded.cube("A"))
     assert cube.habcast_format == 2
-    assert cube[["bloom", "credence", "value", "observed"]].sel(BLOOM).to_array().values.tolist() == [1, 1, 500, 1]
+    assert cube[["bloom", "credence", "value", "observed"]].sel(BLOOM).to_dataarray().values.tolist() == [1, 1, 500, 1]
     assert cube.bloom.sum() == cube.value.count() == 3
     assert cube.indexes["time"].equals(days_from("2019-07-11", "2019-09-07"))
     assert cube.indexes["time"][cube.observed.any(["lat", "lon"]).values].tolist() == DAYS.tolist()
@@ -55,7 +56,7 @@ def test_the_region_agrees_with_a_domains_cube(gridded):
     assert read_json(gridded.region / "seasons.json") == {"positioned": [2019], "named": []}
     region, domain = map(xr.load_dataset, (gridded.region_cube(2019), gridded.cube("A")))
     assert region.bloom.shape[1:] == gridded.params.grid.region.shape
-    xr.testing.assert_allclose(region.sel(lat=domain.lat, lon=domain.lon), domain)
+    xr.testing.assert_allclose(region.drop_dims("level").sel(lat=domain.lat, lon=domain.lon), domain)
 
 
 def test_the_pooled_model_learns_from_the_regions_cubes(gridded, tmp_path):
@@ -65,7 +66,7 @@ def test_the_pooled_model_learns_from_the_regions_cubes(gridded, tmp_path):
         write_rows(workspace, open_records(workspace.checked), Seasons([2019], []), workspace.pool / "rows")
         found = TrainingData(workspace.pool / "rows")
         forcing = found.rows.cells[:, np.flatnonzero(found.groups == "forcing")]
-        return {tuple(cell) for cell in found.rows.cell[found.rows.target.any(axis=1)]}, np.nanmax(forcing)
+        return {tuple(cell) for cell in found.rows.cell[found.rows.target[:, : len(LEADS)].any(axis=1)]}, np.nanmax(forcing)
 
     cells, warmest = rows()
     assert cells == {(4, 4)} and 20 < warmest < 24

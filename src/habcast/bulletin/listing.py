@@ -98,5 +98,7 @@ def unsurveyed(outlook: Outlook, waters: Sequence[Water], most: int) -> list[Gap
     rows, columns, inside = box.locate(given.lat, given.lon)
     wanted = (rated > LOWEST) & (outlook.owner != NOBODY)
     wanted[rows[inside], columns[inside]] = False
-    cells = sorted(map(tuple, np.argwhere(wanted).tolist()), key=lambda at: -outlook.peak[at])[:most]
+    cells = sorted(((row, column) for row, column in np.argwhere(wanted).tolist()), key=lambda at: -outlook.peak[at])[
+        :most
+    ]
     return [Gap(water_at(waters, at), outlook.peak[at], rated[at], box.lats[at[0]], box.lons[at[1]]) for at in cells]

@@ -63,7 +63,7 @@ def verify() -> None:
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
             print(
                 f"\n{kind.capitalize()}, {title}:",
-                *("  ".join(map(str.rjust, row, widths, strict=False)) for row in rows),
+                *("  ".join(map(str.rjust, row, widths, strict=True)) for row in rows),
                 sep="\n",
             )
     if not result["scores"]:

@@ -57,7 +57,7 @@ def simulate(workspace: Workspace) -> None:
 def _runs(study: Study) -> list[pd.DatetimeIndex]:
     """The unbroken runs of days that the seasons and their lead-ins make."""
     season = study.calendar.days(study.years or YEARS).to_numpy("M8[D]")
-    dates = np.unique(season[:, None] - np.arange(LEAD_IN + 1))
+    dates = np.unique(season[:, None] - np.arange(LEAD_IN + 1, dtype="timedelta64[D]"))
     return [
         pd.DatetimeIndex(run).tz_localize(study.timezone, ambiguous=True, nonexistent="shift_forward")
         for run in np.split(dates, np.flatnonzero(np.diff(dates).astype(int) > 1) + 1)

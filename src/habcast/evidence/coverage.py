@@ -50,7 +50,7 @@ def exactly(dates: np.ndarray) -> list[Stretch]:
     """The dates themselves, with none of the silence between them."""
     days = pd.DatetimeIndex(np.unique(dates))
     ends = np.diff(day_numbers(days), append=np.inf) > 1
-    return list(map(Stretch, days[np.roll(ends, 1)], days[ends], strict=False))
+    return list(map(Stretch, days[np.roll(ends, 1)], days[ends], strict=True))
 
 
 def covers(stretches: Iterable[Stretch], days: np.ndarray) -> np.ndarray:

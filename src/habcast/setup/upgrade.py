@@ -87,6 +87,8 @@ def _renew_words(params: Any) -> list[str]:
             phrases[band["name"]] = korean
     demo, path = _load(TEMPLATE / "params.yaml"), STUDIES / f"{name}.yaml"
     bundled = {**demo, **(_load(path) if path.exists() else {})}
+    for key in ("site_reach_km", "bands"):  # dvc.yaml names them, so they must be written out
+        block.setdefault(key, demo["bulletin"][key])
     # Every page used to have Korean. It stays, unless the bundled study has none and the user has asked for none.
     has_korean = phrases or first == "ko" or "ko" in bundled["bulletin"]["languages"]
     block["languages"] = list(dict.fromkeys([first, "en", "ko"])) if has_korean else ["en"]

@@ -104,6 +104,12 @@ forecast:
 bulletin:  # water is sampled about once a week
   max_report_age_days: 7
   recent_days: 10
+  site_reach_km: 5
+  bands:
+    - {name: low, at_least: 0}
+    - {name: moderate, at_least: 0.05}
+    - {name: elevated, at_least: 0.2}
+    - {name: high, at_least: 0.5}
   bloom: red tide  # what readers call it
   site: beach
   sites: beaches

@@ -18,6 +18,7 @@ from habcast.scoring.hindcasts import LOGISTIC, TREES
 from habcast.targets import LEADS
 
 MOST_ROWS, MOST_CASES = 60_000, 200_000
+PENALTY = 333  # of the logistic regression
 GROUPS = "sightings", "habitat"  # of the features that the learners are given
 
 
@@ -124,7 +125,7 @@ def _logistic(
     for lead in range(len(LEADS)):
         known = weight[:, lead] > 0
         if len(np.unique(bloom[known, lead])) > 1:
-            fitted = LogisticRegression(C=0.003, solver="newton-cholesky").fit(
+            fitted = LogisticRegression(alpha=PENALTY, solver="newton-cholesky").fit(
                 cells[known][:, used].astype("f8"), bloom[known, lead], sample_weight=weight[known, lead]
             )
             slopes[used, lead], intercepts[lead] = fitted.coef_[0], fitted.intercept_[0]

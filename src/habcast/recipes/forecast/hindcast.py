@@ -38,7 +38,7 @@ def hindcast(
     views = views_of(observations, season)
     prepared = [model.prepare(view, issued) for view in views.values()]
     outputs = run([ready.inputs for ready in prepared])
-    ours = dict(zip(views, map(model.finish, prepared, outputs, strict=False), strict=True))
+    ours = dict(zip(views, map(model.finish, prepared, outputs, strict=True), strict=True))
 
     def by_valid_day(values: np.ndarray) -> np.ndarray:
         return hindcasts.by_valid_day(values, issued, days, LEADS)

@@ -48,7 +48,7 @@ class Client:
         """Ask for nothing once this long has passed."""
         self._closing_time = time.monotonic() + seconds
 
-    def retried(self, action: Callable[[], T]) -> T:
+    def retried[T](self, action: Callable[[], T]) -> T:
         """Run a download and its checks until they pass, since a bad body is usually a passing fault."""
         return Retrying(
             retry=retry_if_exception(lambda error: isinstance(error, Outage) and not isinstance(error, Refused)),
