@@ -100,15 +100,16 @@ bulletin:
   publisher: ""
   languages: [en, ko]  # the page opens in the browser's language, or else in the first
   translations:  # of the study's own words and names
-    ko:
-      South Sea of Korea: 남해
-      South Sea of Korea, simulated: 남해(모의 자료)
-      Simulated by habcast.: habcast가 만든 모의 자료.
-      Bloom records from NIFS. Buoys and land stations from KMA.: "적조 속보: 국립수산과학원. 부이·지상 관측: 기상청."
-      Bloom records from NIFS. Weather from NOAA GFS. Ocean fields from HYCOM and ESPC.: "적조 속보: 국립수산과학원. 기상: NOAA GFS. 해양: HYCOM, ESPC."
-      Goheung: 고흥
-      Yeosu: 여수
-      Namhae to Tongyeong: 남해~통영
+    - {text: South Sea of Korea, ko: 남해}
+    - {text: "South Sea of Korea, simulated", ko: 남해(모의 자료)}
+    - {text: Simulated by habcast., ko: habcast가 만든 모의 자료.}
+    - text: Bloom records from NIFS. Buoys and land stations from KMA.
+      ko: "적조 속보: 국립수산과학원. 부이·지상 관측: 기상청."
+    - text: Bloom records from NIFS. Weather from NOAA GFS. Ocean fields from HYCOM and ESPC.
+      ko: "적조 속보: 국립수산과학원. 기상: NOAA GFS. 해양: HYCOM, ESPC."
+    - {text: Goheung, ko: 고흥}
+    - {text: Yeosu, ko: 여수}
+    - {text: Namhae to Tongyeong, ko: 남해~통영}
 
 compute:
   processes: 0  # one per core

@@ -11,7 +11,7 @@ from habcast.cli import app
 
 DAY = "2023-09-15"
 RECORDS = "data/sightings/simulated_redtide.csv"
-FILES = {"issue.json", "forecast.nc", "cells.geojson", "sites.csv", "places.csv"}
+FILES = {"issue.json", "forecast.nc", "cells.geojson", "sites.csv", "places.csv", "areas.geojson"}
 FILES |= {"sms.en.txt", "sms.ko.txt", "bulletin.html"}
 FARMS = """name,lat,lon,status,phone
 =1+2,34.4716,127.8169,active,010-0000-0001

@@ -38,7 +38,7 @@ def test_the_korean_catalogue_has_every_message_and_no_other(tmp_path):
 
 def test_a_user_adds_a_language_and_words_of_their_own(workspace):
     words = {"languages": ["fr", "en"], "bloom": "diatom bloom", "site": "beach", "sites": "beaches"}
-    edit_params(workspace, {"bulletin": words | {"translations": {"fr": {"diatom bloom": "diatomées"}}}})
+    edit_params(workspace, {"bulletin": words | {"translations": [{"text": "diatom bloom", "fr": "diatomées"}]}})
     assert "translate them in locales/fr.po" in forecast(workspace).errors
     translate(
         workspace / "locales/fr.po", {"{Bloom} forecast": "Prévision <b>: {bloom}", "Replay of a training day": "Rejeu"}

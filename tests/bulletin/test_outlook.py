@@ -190,7 +190,7 @@ def test_a_shown_percentage_stays_in_its_band():
 
 def test_a_band_must_not_sound_official_in_translation():
     with pytest.raises(ValidationError, match="official"):
-        Bulletin(translations={"ko": {"high": "주의보"}})
+        Bulletin(translations=[{"text": "high", "ko": "주의보"}])
 
 
 @pytest.mark.parametrize("upper", [{"name": "Warning"}, {"at_least": 0}, {"name": "low"}])

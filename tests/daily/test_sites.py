@@ -17,7 +17,7 @@ def test_sites_are_ranked_and_each_has_a_status(issued):
 
 
 def test_the_peak_is_the_three_day_chance_and_any_change_is_from_yesterdays(issued):
-    sites, places = issued.sites.set_index("name").query("status == 'ok'"), issued.places
+    sites, places = issued.sites.set_index("name").query("status == 'ok'"), issued.places.query("place == 'site'")
     ranking = places.query("level == 0 and last_lead == 3").set_index("site").probability
     assert sites.peak_probability.tolist() == ranking[sites.index].tolist()
     assert len(places) == len(issued.sites) * 3 * 2

@@ -66,7 +66,9 @@ def test_the_pooled_model_learns_from_the_regions_cubes(gridded, tmp_path):
         write_rows(workspace, open_records(workspace.checked), Seasons([2019], []), workspace.pool / "rows")
         found = TrainingData(workspace.pool / "rows")
         forcing = found.rows.cells[:, np.flatnonzero(found.groups == "forcing")]
-        return {tuple(cell) for cell in found.rows.cell[found.rows.target[:, : len(LEADS)].any(axis=1)]}, np.nanmax(forcing)
+        return {tuple(cell) for cell in found.rows.cell[found.rows.target[:, : len(LEADS)].any(axis=1)]}, np.nanmax(
+            forcing
+        )
 
     cells, warmest = rows()
     assert cells == {(4, 4)} and 20 < warmest < 24

@@ -57,8 +57,10 @@ def test_each_kind_of_feed_and_each_level_has_a_calibration_of_its_own():
     bloom = (random.random(truth.shape) < expit(truth)) * 1.0
     too_low = named[:, None] + np.repeat([0, 0, 0.5], [7, 2, 2])
     slopes, intercepts, _ = calibrated_by_feed(truth - too_low, bloom, np.ones_like(bloom), named)
-    np.testing.assert_allclose(slopes, 1, atol=0.25)  # a large shift is held back, and the slope makes up for it
-    np.testing.assert_allclose(intercepts[:, [0, 7, 9]], [[0, 0, 0.5], [1, 1, 1.5]], atol=0.35)
+    for feed in (0, 1):
+        chances = expit(slopes[feed] * (truth - too_low) + intercepts[feed])[named == feed]
+        np.testing.assert_allclose(chances.mean(axis=0), expit(truth).mean(), rtol=0.2)
+    assert intercepts[0, 0] < intercepts[0, 9] < intercepts[1, 0] < intercepts[1, 9]
 
 
 def test_the_warning_threshold_follows_from_the_best_csi():

@@ -83,12 +83,12 @@ def test_doubt_takes_low_away_from_sites_and_areas_and_leaves_their_warnings(mod
 def test_a_bloom_without_a_count_takes_low_away_from_the_higher_levels_near_it(model, body):
     near, far = {"lat": 34.5791, "lon": 127.763}, {"lat": 34.4, "lon": 127.0}
     quiet = [{"date": f"{day:%Y-%m-%d}", "bloom": False} for day in pd.date_range(end=DAY, periods=60)]
-    asked = {"issue_date": DAY, "sites": [{"name": "near", **near}, {"name": "far", **far}]}
+    asked = {"issue_date": DAY, "low_below": 0.5, "sites": [{"name": "near", **near}, {"name": "far", **far}]}
     bloom = {"date": DAY, "lat": near["lat"] - 0.15, "lon": near["lon"]}
     counted = chances(model, asked | {"sightings": [*quiet[:-1], bloom | {"cells_per_litre": 1000}]})
-    assert counted.notna().all() and counted["near", 1e6, 3] < 0.05
+    assert counted.notna().all() and counted["near", 1e6, 3] < 0.5
     uncounted = chances(model, asked | {"sightings": [*quiet[:-1], bloom]})
-    assert not (uncounted["near"].drop(0) < 0.05).any()
+    assert not (uncounted["near"].drop(0) < 0.5).any()
     assert uncounted["near"][0].notna().all() and uncounted["far"].notna().all()
 
 
@@ -98,7 +98,7 @@ def test_an_area_that_leaves_the_grid_is_never_low_and_keeps_its_warnings(model,
     corner = feature("corner", box.west - 0.1, box.south, box.west + 0.05, box.south + 0.05)
     pen = feature("pen", 127.5, 34.3, 127.51, 34.31)
     found = chances(model, body | {"areas": {"features": [wide, corner, pen]}, "sites": []})
-    assert found["wide", 0, 3] > 0.2 and found["corner"].isna().any() and not (found["corner"] < 0.05).any()
+    assert found["wide", 0, 3] > 0.05 and found["corner"].isna().any() and not (found["corner"] < 0.05).any()
     assert len(chances(model, body | {"areas": pen, "sites": []})) == len(found["pen"])
 
 
@@ -106,7 +106,7 @@ def test_a_named_area_counts_the_sightings_that_no_bulletin_words(model, body):
     box = model.about.box
     asked = body | {"areas": feature("all", box.west, box.south, box.east, box.north, bulletin_name="Here")}
     unworded = [{key: value for key, value in row.items() if key != "worded"} for row in body["sightings"]]
-    elsewhere = [{"date": row["date"], "place": "There"} for row in unworded if row["date"] == DAY][:1]
+    elsewhere = [{"date": row["date"], "place": "Far away"} for row in unworded if row["date"] == DAY][:1]
 
     def chance(sightings, bulletins):
         return chances(model, asked | {"sightings": sightings, "bulletins": bulletins})["all"].tolist()

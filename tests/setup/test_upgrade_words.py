@@ -33,7 +33,7 @@ def upgraded(tmp_path):
 
 def test_korean_band_names_and_phrases_become_translations(upgraded):
     bulletin, _ = upgraded("korea", RELEASED)
-    assert bulletin.translations == {"ko": {"Our institute": "우리 연구소", "slim": "희박", "likely": "유력"}}
+    assert bulletin.phrases("ko") == {"Our institute": "우리 연구소", "slim": "희박", "likely": "유력"}
     assert (bulletin.languages, bulletin.publisher) == (["ko", "en"], "Our institute")
     assert (bulletin.bloom, bulletin.sites, bulletin.unit) == ("red tide", "farms", "cells/mL")
 

@@ -41,9 +41,9 @@ class Language:
         name = _locale(self.code) and self.locale.get_display_name()
         return capitalised(name) if name else self.code
 
-    @property
+    @cached_property
     def phrases(self) -> Mapping[str, str]:
-        return self.settings.translations.get(self.code, {})
+        return self.settings.phrases(self.code)
 
     def translate(self, english: str, plural: str = "", number: int = 1) -> str:
         if forms := self.messages.get(english):

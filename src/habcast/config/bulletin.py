@@ -50,7 +50,11 @@ class Bulletin(Block):
     unit: Literal["cells/L", "cells/mL"] = "cells/L"
     publisher: str = ""
     languages: list[LanguageCode] = Field(["en"], min_length=1, max_length=6)
-    translations: dict[LanguageCode, dict[str, str]] = {}
+    # The texts are values, because DVC breaks a long key across lines when it rewrites params.yaml.
+    translations: list[dict[Literal["text"] | LanguageCode, str]] = []
+
+    def phrases(self, code: str) -> dict[str, str]:
+        return {entry["text"]: entry[code] for entry in self.translations if code in entry}
 
     @field_validator("bands")
     @classmethod
@@ -65,7 +69,9 @@ class Bulletin(Block):
     def _sound_languages(self) -> Self:
         if len(set(self.languages)) < len(self.languages):
             raise ValueError("list each language once")
-        for phrases in self.translations.values():
-            for band in self.bands:
-                _unofficial(phrases.get(band.name, ""))
+        for entry in self.translations:
+            if "text" not in entry:
+                raise ValueError(f"the translation {entry} needs `text`, the words that it stands for")
+            if entry["text"] in {band.name for band in self.bands}:
+                _unofficial(" ".join(entry.values()))
         return self

@@ -94,7 +94,7 @@ def _renew_words(params: Any) -> list[str]:
     block["languages"] = list(dict.fromkeys([first, "en", "ko"])) if has_korean else ["en"]
     notes = [] if has_korean else ["The bulletin is now in English only. For sms.ko.txt, add ko to bulletin.languages."]
     if phrases:
-        block["translations"] = {"ko": phrases}
+        block["translations"] = [{"text": text, "ko": korean} for text, korean in phrases.items()]
     if bundled["labels"]["species"] != params["labels"]["species"]:
         return [*notes, "The bulletin now speaks of an algal bloom and of sites. See bulletin.bloom, site and sites."]
     block.update({key: bundled["bulletin"][key] for key in ("bloom", "site", "sites", "unit")})
