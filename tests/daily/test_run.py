@@ -132,6 +132,11 @@ def test_a_missing_broken_or_stale_feed_is_never_low(workspace, harm, reason, re
     }
 
 
+def test_without_any_record_the_headline_gives_no_figure(workspace):
+    end_records(workspace, "2022-12-31")
+    assert "No forecast: the chance of red tide is unknown" in forecast(workspace).text("sms.en.txt")
+
+
 def test_an_unreadable_file_takes_away_low_and_no_warning(workspace):
     sound = forecast(workspace, BLOOM_DAY).maps.probability
     break_records(workspace)

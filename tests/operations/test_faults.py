@@ -81,17 +81,13 @@ def test_other_data_reuses_no_fit_and_a_kill_in_registration_leaves_the_champion
     path = next((workspace / "data/sightings").iterdir())
     lines = path.read_bytes().splitlines(keepends=True)
     path.write_bytes(b"".join(line for line in lines if not line.startswith(b"2021-09-2")))
-    with started(workspace, "dvc", "repro", ready=lambda: len(query(workspace, "SELECT * FROM model_versions")) > 2):
+    with started(workspace, "dvc", "repro", ready=lambda: len(query(workspace, "SELECT * FROM model_versions")) > 3):
         pass
     assert old and not old & set(workspace.glob(".cache/fits/pooled/*/*.npz"))
     champions_answer()
     run(workspace, "dvc", "repro")
-    assert query(workspace, "SELECT version FROM model_version_tags WHERE key = 'settled' ORDER BY 1") == [
-        (1,),
-        (1,),
-        (2,),
-        (2,),
-    ]
+    settled = query(workspace, "SELECT version FROM model_version_tags WHERE key = 'settled' ORDER BY 1")
+    assert settled == [(1,)] * 3 + [(2,)] * 3
     champions_answer()
 
 

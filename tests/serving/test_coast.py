@@ -115,6 +115,16 @@ def test_a_named_area_counts_the_sightings_that_no_bulletin_words(model, body):
     assert chance(worded, []) == chance(unworded, []) == chance(unworded, elsewhere) != chance(worded, elsewhere)
 
 
+def test_a_bulletin_without_a_sighting_is_an_unplaced_bloom(model):
+    quiet = {"issue_date": DAY, "sightings": [{"date": DAY, "bloom": False}]}
+
+    def flags(**keys):
+        answer = model.answer(quiet | {"bulletins": [{"date": DAY, "place": "여수", "cells_per_litre": 5e6, **keys}]})
+        return [flag["kind"] for flag in answer["flags"]]
+
+    assert "unplaced bloom" in flags() and "unplaced bloom" not in flags(elsewhere=True)
+
+
 def test_a_broken_file_of_areas_leaves_the_sites_their_forecast(workspace):
     (workspace / "data/areas.geojson").unlink()
     (workspace / "data/areas.geojson").write_text('{"features": [{}]}')

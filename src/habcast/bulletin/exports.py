@@ -203,6 +203,7 @@ def places_table(content: Content) -> pd.DataFrame:
     rated = np.select(
         [table.last_lead == last for last in WINDOWS], [outlook.rate_peak(chances, last) for last in WINDOWS]
     )
+    table["probability"] = table.probability.where(rated >= 0)
     covered = table.status != NOT_COVERED
     table["band"] = np.where(covered, np.array([band.name.en for band in bands])[rated], NOT_COVERED)
     table["status"] = np.where(covered, np.where(rated >= 0, OK, NO_FORECAST), NOT_COVERED)

@@ -28,8 +28,10 @@ class Headline(NamedTuple):
 
 def headline(outlook: Outlook, waters: Sequence[Water], sites: Sequence[Site], bands: list[Band]) -> Headline:
     top = max((water.band for water in waters), default=UNKNOWN)
-    if top < LOWEST:
-        return _without_figure(outlook, waters)
+    # Without any record, a raised chance is only the water's habit, and "up to 5%" would reassure.
+    blind = not len(outlook.morning.observations.evidence) and any(flag.kind == Doubt.STALE for flag in outlook.flags)
+    if top < LOWEST or blind:
+        return _without_figure(outlook, unknown=blind or all(np.isnan(water.peak) for water in waters))
     band, shown = bands[top].name, top
     if top > LOWEST:
         names = listed(whereabouts(outlook, waters, top), MOST_NAMES)
@@ -43,10 +45,10 @@ def headline(outlook: Outlook, waters: Sequence[Water], sites: Sequence[Site], b
     return Headline(shown, title, joined(list(_details(outlook, highest, top, sites, bands))))
 
 
-def _without_figure(outlook: Outlook, waters: Sequence[Water]) -> Headline:
+def _without_figure(outlook: Outlook, *, unknown: bool) -> Headline:
     if any(flag.kind == Doubt.UNPLACED for flag in outlook.flags):
         return Headline(UNKNOWN, say("{Bloom} was reported, but its place is unknown"), ADVICE)
-    if all(np.isnan(water.peak) for water in waters) and outlook.in_season[: WINDOWS[0]].any():
+    if unknown and outlook.in_season[: WINDOWS[0]].any():
         return Headline(UNKNOWN, say("No forecast: the chance of {bloom} is unknown"), ADVICE)
     return Headline(OUT_OF_SEASON, say("Out of season: no reliable {bloom} forecast"), ADVICE)
 

@@ -85,7 +85,7 @@ def request(
         places = load_place_lists(workspace, sites, areas)
         for problem in places.problems:
             typer.echo(problem, err=True)
-        inputs |= place_request.write(morning.observations, places.sites, places.areas)
+        inputs |= place_request.write(morning.observations, places.sites, places.areas, workspace.params.rules)
     elif sites or areas:
         raise HabcastError(f"--sites and --areas go with --domain {COAST}.")
     print(json.dumps({"inputs": inputs}, separators=(",", ":")))

@@ -155,6 +155,9 @@ class ForecastModel(Model):
         days = pd.DatetimeIndex([request.issue_date(given["issue_date"], rules.timezone)])
         shore = Shore.from_arrays(rules.region, self.arrays) if "world" in self.arrays else None
         observations = sightings.read(given["sightings"], rules, shore)
+        if given.get("bulletins") is not None:
+            records = place_request.with_bulletins(observations.records, given["bulletins"], rules)
+            observations = replace(observations, records=records)
         sent = {
             name: request.field(name, given[name], (len(about.design.forcing_offsets(name)), *about.box.shape), about)
             for name in about.uses
@@ -195,9 +198,6 @@ class ForecastModel(Model):
         if given.get("areas") is not None and (areas := read_areas(given["areas"], "areas", rules.region)):
             if given.get("bulletins") is None:
                 areas = by_position_alone(areas)
-            else:
-                records = place_request.with_bulletins(observations.records, given["bulletins"], rules)
-                observations = replace(observations, records=records)
             yield [area.name for area in areas], self.at_areas(forecast, observations, areas, rules)
 
     def example(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from habcast.evidence.records import Finding, Placement, Records, is_bloom
 from habcast.evidence.rules import Rules
 from habcast.grid.places import Area, write_areas
 from habcast.observations.view import Observations
+from habcast.seasons import day_numbers
 from habcast.serving.forecast import DOUBTS, NO_DOUBT, Notice
 from habcast.serving.place_forecast import PlaceForecast
 from habcast.serving.request import parse
@@ -37,6 +38,7 @@ class Bulletin(TypedDict, total=False):
     date: Required[Any]
     place: Required[Annotated[str, Field(max_length=2000)]]
     cells_per_litre: Annotated[float, Field(ge=0, le=1e12)] | None
+    elsewhere: bool | None  # it is about water outside the grid, so it has no sighting
 
 
 SITE_LIST = TypeAdapter(Annotated[list[Site], Field(max_length=MAX_SITES, fail_fast=True)])
@@ -51,29 +53,41 @@ def sites(given: Any) -> tuple[list[str], np.ndarray, np.ndarray]:
 
 
 def with_bulletins(records: Records, given: Any, rules: Rules) -> Records:
-    """The words of a day's bulletins say which areas a bloom was in, for that day's sightings that are `worded`."""
+    """The words of a day's bulletins say which areas a bloom was in, for that day's sightings that are `worded`.
+
+    A server cannot place the words, so on a day without a sighting of a bloom they are an unplaced one.
+    """
     sent = parse("bulletins", BULLETINS, given)
+    days = local_days("bulletins", [bulletin["date"] for bulletin in sent], rules.timezone)
+    explained = _sighted(records, days, rules) | np.array([bool(bulletin.get("elsewhere")) for bulletin in sent], bool)
     columns: dict[str, Any] = {
-        "date": local_days("bulletins", [bulletin["date"] for bulletin in sent], rules.timezone),
-        "placement": np.full(len(sent), Placement.ELSEWHERE),  # they are no evidence for any cell
+        "date": days,
+        "placement": np.where(explained, Placement.ELSEWHERE, Placement.UNPLACED),
         "finding": np.full(len(sent), Finding.PRESENT),
         "value": [bulletin.get("cells_per_litre") for bulletin in sent],
         "report": [bulletin["place"] for bulletin in sent],
     }
-    worded = np.isin(records.date, columns["date"])
+    worded = np.isin(records.date, days)
     return records.assign(report=np.where(worded, records.report, "").astype(object)) + Records.of(columns)
 
 
-def write(known: Observations, sites: pd.DataFrame, areas: Sequence[Area]) -> dict[str, Any]:
+def _sighted(records: Records, days: np.ndarray, rules: Rules) -> np.ndarray:
+    return np.isin(day_numbers(days), day_numbers(records.date[rules.may_be_bloom(records)]))
+
+
+def write(known: Observations, sites: pd.DataFrame, areas: Sequence[Area], rules: Rules) -> dict[str, Any]:
     placed = sites[["name", "lat", "lon"]].dropna()
     found: dict[str, Any] = {"sites": placed.to_dict("records")} if len(placed) else {}
     if areas:
         found["areas"] = write_areas(areas)
     if any(area.bulletin_name for area in areas):
         worded = known.records[is_bloom(known.records, ANY_REPORT) & (known.records.report != "")].to_frame()
+        worded = worded[["date", "report", "value"]].drop_duplicates()
+        sighted = _sighted(known.evidence, worded.date.to_numpy(), rules)
         found["bulletins"] = [
             {"date": f"{day:%Y-%m-%d}", "place": text, "cells_per_litre": None if np.isnan(value) else value}
-            for day, text, value in worded[["date", "report", "value"]].drop_duplicates().itertuples(index=False)
+            | ({} if seen else {"elsewhere": True})
+            for (day, text, value), seen in zip(worded.itertuples(index=False), sighted, strict=True)
         ]
     return found
 
