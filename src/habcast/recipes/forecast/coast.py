@@ -74,12 +74,8 @@ def train_coast(workspace: Workspace, executor: Executor) -> None:
         rows = {"area_rows": area_rows, "cell_rows": workspace.pool / "rows"}
         return jobs.submit("forecast.area_fits.fit_areas", **rows, hidden=hidden, seed=params.seed)
 
-    # A season without positions can still test areas, unless it comes before `test_from` and so is for training.
     ensembles = {year: ensemble_path(workspace.pool, outer) for outer in outers for year in outer.held_out}
-    hidden: dict[int, Years] = {year: (year,) for year in (*ensembles, *data.named * bool(places.areas))}
-    if first := params.forecast.test_from:
-        later = tuple(year for year in sorted([*data.positioned, *data.named]) if year >= first)
-        hidden = {year: later for year in hidden if year in later}
+    hidden = _hidden([*ensembles, *data.named * bool(places.areas)], labelled, params.forecast.test_from)
     fits = {years: area_fit(years) for years in ((), *hidden.values())}
     key, final = fingerprint(jobs.key, params.seed), ensemble_path(workspace.pool, outers[-1])
     digest = _digest(workspace, data.positioned)
@@ -137,6 +133,14 @@ def train_coast(workspace: Workspace, executor: Executor) -> None:
         cells = joined([found.cells for found in tested.values() if found.cells is not None])
         write_bundle(workspace, bundle, about, arrays, sea.to_dataset(), cells)
         write_json(folder / "search.json", pooled_search)
+
+
+def _hidden(testable: Sequence[int], seasons: Seasons, test_from: int | None) -> dict[int, Years]:
+    """For each tested season, those that its network for areas must not see."""
+    if not test_from:
+        return {year: (year,) for year in testable}
+    later = tuple(year for year in sorted([*seasons.positioned, *seasons.named]) if year >= test_from)
+    return {year: later for year in testable if year in later}
 
 
 def _digest(workspace: Workspace, years: Sequence[int]) -> xr.Dataset:
