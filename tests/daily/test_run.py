@@ -182,10 +182,12 @@ def test_the_whole_coast_stands_in_for_a_domain_without_a_usable_model(issued, w
     assert (written.code, written.record["state"]) == (3, "partial")
     assert written.record["domains"]["A"]["status"] == "unknown"
     np.testing.assert_array_equal(written.sites.peak_probability, issued.sites.peak_probability)
-    assert written.text("sms.en.txt") == issued.text("sms.en.txt") and "Goheung" in written.text()
+    assert written.text("sms.en.txt") == issued.text("sms.en.txt")
     assert written.maps.probability.count() == issued.maps.probability.count()
     others = issued.maps.domain != 0
     np.testing.assert_array_equal(written.maps.probability.where(others), issued.maps.probability.where(others))
+    (workspace / "data/areas.geojson").unlink()
+    assert "Goheung" in forecast(workspace).text()
 
 
 def test_without_a_model_of_the_whole_coast_areas_have_no_forecast(workspace):

@@ -106,7 +106,7 @@ def test_a_named_area_counts_the_sightings_that_no_bulletin_words(model, body):
     box = model.about.box
     asked = body | {"areas": feature("all", box.west, box.south, box.east, box.north, bulletin_name="Here")}
     unworded = [{key: value for key, value in row.items() if key != "worded"} for row in body["sightings"]]
-    elsewhere = [{"date": row["date"], "place": "Far away"} for row in unworded if row["date"] == DAY][:1]
+    elsewhere = [{"date": max(row["date"] for row in unworded if row["bloom"]), "place": "Far away"}]
 
     def chance(sightings, bulletins):
         return chances(model, asked | {"sightings": sightings, "bulletins": bulletins})["all"].tolist()

@@ -56,7 +56,7 @@ def register(workspace: Workspace, client: MlflowClient, folder: Path, run_id: s
 
 def _judge(new: Path, champion: Path) -> tuple[bool, str]:
     ours, theirs = (read_about(folder).design for folder in (new, champion))
-    if theirs.levels and (ours.levels, ours.radius_km) != (theirs.levels, theirs.radius_km):
+    if ours.levels and theirs.levels and (ours.levels, ours.radius_km) != (theirs.levels, theirs.radius_km):
         return True, "The champion forecasts other levels, or another radius, than params.yaml asks for."
     return verdict(*(xr.load_dataset(folder / "hindcast.nc") for folder in (new, champion)))
 

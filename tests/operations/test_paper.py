@@ -2,14 +2,11 @@ import json
 import re
 
 import numpy as np
-import pytest
 
 from habcast.files import read_json
 from tests.mornings import forecast
 from tests.sources.download.standin import SHORT_STUDY, StandIn
 from tests.support import edit_params, run, served_as_keras
-
-pytestmark = pytest.mark.xdist_group("tensorflow")
 
 
 def test_the_paper_recipe_as_a_dvc_experiment(workspace):
