@@ -2,13 +2,13 @@ stages:
   ingest:
     cmd: habcast stage ingest
     deps: [data]
-    params: [format, study, grid, labels, inputs, sources]
+    params: [format, study, grid, labels, variables, inputs, sources]
     outs: [build/ingested]
 
   validate:
     cmd: habcast stage validate
     deps: [build/ingested, expectations]
-    params: [study, grid, labels, inputs, sources, quality]
+    params: [study, grid, labels, variables, inputs, sources, quality]
     outs:
       - build/daily
       - reports/validation/set_aside.csv
@@ -20,7 +20,7 @@ stages:
     do:
       cmd: habcast stage grid ${key}
       deps: [build/daily]
-      params: [study, grid, labels, inputs, recipe, paper.inferred, "domains.${key}.south", "domains.${key}.west"]
+      params: [study, grid, labels, variables, inputs, recipe, paper.inferred, "domains.${key}.south", "domains.${key}.west"]
       outs: ["build/cubes/${key}.nc"]
 
   split:
@@ -32,8 +32,8 @@ stages:
   region:
     cmd: habcast stage region
     deps: [build/daily]
-    params: [study, grid, labels, recipe, forecast]
-    outs: [build/region]
+    params: [study, grid, labels, variables, recipe, forecast]
+    outs: [build/region, build/cubes/coast.nc]
 
   pool:
     cmd: habcast stage pool
@@ -46,14 +46,14 @@ stages:
     do:
       cmd: habcast stage search ${key}
       deps: ["build/cubes/${key}.nc", build/split.json, build/pool, build/daily, expectations]
-      params: [study, inputs, recipe, seed, paper, forecast, "domains.${key}"]
+      params: [study, variables, inputs, recipe, seed, paper, forecast, "domains.${key}"]
       outs: ["build/models/${key}"]
 
   # data/ holds the lists of sites and areas.
   coast:
     cmd: habcast stage coast
     deps: [build/pool, build/region, build/daily, data, expectations]
-    params: [study, labels, inputs, recipe, seed, forecast, bulletin.site_reach_km]
+    params: [study, labels, variables, inputs, recipe, seed, forecast, bulletin.site_reach_km]
     outs: [build/models/coast]
 
   evaluate:

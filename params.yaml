@@ -1,4 +1,4 @@
-format: 2
+format: 3
 
 study:
   name: demo
@@ -32,6 +32,8 @@ labels:
   species: Cochlodinium
   levels: [0, 300000, 1000000]  # in cells/L, for sites and areas; 0 is any report
   site_radius_km: 5
+
+variables: {}  # inputs of your own, each with a unit and a range
 
 inputs:
   - air_temperature

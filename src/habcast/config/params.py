@@ -17,15 +17,16 @@ from habcast.evidence.rules import Rules
 from habcast.grid.lattice import Box
 from habcast.targets import COAST
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Params(Block):
-    format: Literal[2] = 2
+    format: Literal[3] = 3
     study: Study
     grid: Grid
     domains: dict[Name, Domain] = Field(min_length=1, max_length=500)
     labels: Labels
+    variables: dict[Name, object] = {}
     inputs: list[VariableName]
     sources: dict[Name, Source] = Field(min_length=1)
     quality: Quality = Quality()

@@ -8,7 +8,7 @@ import xarray as xr
 from habcast.config.params import Params
 from habcast.evidence.records import CONCLUSIVE, Placement, among
 from habcast.evidence.rules import Rules
-from habcast.grid.cubes import make_cube
+from habcast.grid.cubes import cell_centres, make_cube
 from habcast.grid.gaps import carry_forward
 from habcast.grid.lattice import Box
 from habcast.grid.places import Sites
@@ -60,6 +60,13 @@ def with_sites(cube: xr.Dataset, params: Params, observations: Observations) -> 
     return cube.assign_coords(level=("level", list(params.labels.all_levels), {"units": "L-1"})).assign(
         near=(("time", "level", "lat", "lon"), near, about)
     )
+
+
+def sea_of_region(workspace: Workspace) -> xr.Dataset:
+    """The whole grid's cells. Its days are too many for one cube, so each season has its own."""
+    region, cell = workspace.params.grid.region, ("lat", "lon")
+    sea = cell, workspace.coast.sea_fraction(region), {"standard_name": "sea_area_fraction", "units": "1"}
+    return xr.Dataset({"sea_fraction": sea}, cell_centres(region), workspace.params.study.provenance)
 
 
 def _sampled_cells(observations: Observations, rules: Rules, box: Box) -> np.ndarray:

@@ -29,8 +29,8 @@ def upgrade(root: Path) -> list[str]:
     if written == FORMAT:
         return ["The workspace is up to date."]
     params.insert(0, "format", FORMAT)
-    notes = _renew_targets(params) + _renew_words(params)
-    notes += _season_notes(parse_params(params, root / "params.yaml").study.calendar.in_order) + _renew_fetch(params)
+    params.setdefault("variables", {})  # dvc.yaml names it
+    notes = _from_format_1(params, root) if written == 1 else []
     _renew_stages(pipeline)
     for name, document in (("dvc.yaml", pipeline), ("params.yaml", params)):
         if not (backup := root / f"{name}{BACKUP}").exists():
@@ -43,6 +43,12 @@ def upgrade(root: Path) -> list[str]:
         *notes,
         "`habcast forecast` works now, with the models that you have. Run `dvc repro` to train new ones, and commit.",
     ]
+
+
+def _from_format_1(params: Any, root: Path) -> list[str]:
+    notes = _renew_targets(params) + _renew_words(params)
+    months = parse_params(params, root / "params.yaml").study.calendar.in_order
+    return notes + _season_notes(months) + _renew_fetch(params)
 
 
 def _load(path: Path) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from habcast.errors import HabcastError
 from habcast.files import atomic, write_json
 from habcast.observations.view import Observations
+from habcast.targets import COAST
 from habcast.workspace import Workspace
 
 
@@ -39,7 +40,7 @@ def grid(workspace: Workspace, domain: str) -> None:
 
 def region(workspace: Workspace) -> None:
     from habcast.grid.cubes import write_netcdf
-    from habcast.observations.gridding import grid_seasons, with_sites
+    from habcast.observations.gridding import grid_seasons, sea_of_region, with_sites
     from habcast.observations.truth import Seasons, labelled_seasons
     from habcast.recipes import recipe_of
 
@@ -53,6 +54,7 @@ def region(workspace: Workspace) -> None:
             )
             write_netcdf(with_sites(cube, params, observations), folder / workspace.region_cube(year).name)
         write_json(folder / "seasons.json", seasons._asdict())
+    write_netcdf(sea_of_region(workspace), workspace.cube(COAST))
 
 
 def _observations(workspace: Workspace) -> Observations:
