@@ -25,7 +25,7 @@ from tests.support import edit_params
         ({"forecast.inputs": ["wind_speed"]}, "wind_speed, which inputs does not list"),
         ({"forecast.ahead": ["air_temperature"]}, "air_temperature, which forecast.inputs does not list"),
         ({"format": 1}, "Run `habcast upgrade`"),
-        ({"format": 3}, "Install a newer habcast"),
+        ({"format": 4}, "Install a newer habcast"),
     ],
 )
 def test_a_bad_setting_is_named(tmp_path, change, message):
