@@ -7,6 +7,8 @@ from enum import StrEnum
 ANY_REPORT = 0.0  # the level that every report of the target reaches
 LEADS = tuple(range(1, 8))
 WINDOWS = (3, 7)  # the last leads of the windows that start tomorrow. Places are ranked by the first.
+LONGEST_LEAD = 14  # that a study of stations may ask for
+STATION_WINDOWS = ((1, 7), (8, 14))  # first and last leads, unless the study gives its own
 OK, NO_FORECAST, NOT_COVERED = STATUSES = "ok", "unknown", "not covered"  # of a place
 COAST = "coast"  # the domain that is the whole grid
 
@@ -15,6 +17,7 @@ class Place(StrEnum):
     CELL = "cell"
     SITE = "site"  # everything within a radius of a position
     AREA = "area"  # a polygon
+    STATION = "station"  # the event is that a sample taken there reaches the level
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from habcast.config.params import Params, load_params
 from habcast.errors import NoWorkspace
-from habcast.grid.coast import Coast, load_coast
+from habcast.grid.coast import Coast, Shore, load_coast
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the workspace files inside the package; a checkout has them at its root.
@@ -86,6 +86,11 @@ class Workspace:
     def cache(self) -> Path:
         """Work that outlives a stage's rerun, keyed by content. Safe to delete."""
         return self.root / ".cache"
+
+    @property
+    def shore(self) -> Shore | None:
+        """What tells a position inland. A sampled station is on water, whatever the coastline says."""
+        return None if self.params.labels.at_stations else self.coast.shore
 
     @cached_property
     def coast(self) -> Coast:

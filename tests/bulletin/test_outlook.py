@@ -164,7 +164,7 @@ def test_a_model_without_a_radius_claims_none():
 
 def test_the_event_of_a_sampled_study_gives_its_threshold():
     outlook = join(area("A", 0, 0.3))
-    labels = PARAMS.labels.model_copy(update={"kind": "sampled", "threshold_cells_per_litre": 1e5})
+    labels = PARAMS.labels.model_copy(update={"kind": "sampled", "threshold": 1e5})
     params = PARAMS.model_copy(update={"labels": labels, "bulletin": Bulletin()})
     sampled = replace(outlook, morning=replace(outlook.morning, params=params))
     assert "sampling finds 100,000 cells/L or more of Cochlodinium" in peak_meaning(sampled).en

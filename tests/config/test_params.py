@@ -19,7 +19,7 @@ from tests.support import edit_params
         ({"inputs": ["sst"]}, "choose from air_temperature"),
         ({"domains.A.south": 40}, "domain A reaches outside the grid"),
         ({"domains": {"a; rm": {"south": 34.4, "west": 127}}}, "should match pattern"),
-        ({"labels.kind": "sampled"}, "threshold_cells_per_litre"),
+        ({"labels.kind": "sampled"}, "threshold"),
         ({"grid.north": 80, "grid.east": 179}, "over 250,000"),
         ({"forecast.trials": 10**6}, "forecast.trials"),
         ({"forecast.inputs": ["wind_speed"]}, "wind_speed, which inputs does not list"),

@@ -24,7 +24,7 @@ class Params(Block):
     format: Literal[3] = 3
     study: Study
     grid: Grid
-    domains: dict[Name, Domain] = Field(min_length=1, max_length=500)
+    domains: dict[Name, Domain] = Field(max_length=500)
     labels: Labels
     variables: dict[Name, object] = {}
     inputs: list[VariableName]
@@ -43,8 +43,8 @@ class Params(Block):
         """A model also has its own `recent_days`, which it takes from the records that it is trained on."""
         return Rules(
             region=self.grid.region,
-            species=self.labels.species,
-            sampled=self.labels.kind == "sampled",
+            species=self.labels.target,
+            sampled=self.labels.kind != "presence-only",
             level=self.labels.level,
             timezone=self.study.timezone,
             max_report_age_days=self.bulletin.max_report_age_days,
@@ -68,6 +68,12 @@ class Params(Block):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.labels.at_stations and (self.domains or self.recipe != "forecast" or self.forecast.ahead):
+            raise ValueError("a study of stations takes recipe: forecast, and neither domains nor forecast.ahead")
+        if not self.labels.at_stations and not self.domains:
+            raise ValueError("give at least one domain, or set labels.kind to stations")
+        if not self.labels.at_stations and self.forecast.windows:
+            raise ValueError("forecast.windows is for studies of stations; maps look 1 to 7 days ahead")
         if COAST in self.domains:
             raise ValueError(f"the name {COAST} now stands for the whole grid; rename domains.{COAST}")
         for name in self.domains:

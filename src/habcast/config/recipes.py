@@ -2,10 +2,20 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from habcast.config.base import Block, Latitude, Longitude, VariableName
+from habcast.targets import LONGEST_LEAD
 
+
+def _in_order(window: tuple[int, int]) -> tuple[int, int]:
+    if window[0] > window[1]:
+        raise ValueError("give the first lead and then the last, as in [4, 10]")
+    return window
+
+
+Lead = Annotated[int, Field(ge=1, le=LONGEST_LEAD)]
+Window = Annotated[tuple[Lead, Lead], AfterValidator(_in_order)]
 Layers = Annotated[list[Annotated[int, Field(ge=1, le=8)]], Field(min_length=1, max_length=8)]
 Epochs = Annotated[list[Annotated[int, Field(ge=1, le=5000)]], Field(min_length=1, max_length=20)]
 
@@ -33,6 +43,7 @@ class LocalSettings(Block):
 class ForecastSettings(Block):
     inputs: list[VariableName] = []
     ahead: list[VariableName] = []
+    windows: list[Window] = Field([], max_length=4)  # of a study of stations. The first ranks them.
     test_from: int | None = None
     folds: int = Field(4, ge=2, le=10)
     trials: int = Field(12, ge=1, le=500)

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AliasChoices, Field, field_validator, model_validator
 
 from habcast.config.base import Block, Latitude, Longitude, Name
 from habcast.grid.lattice import Box
@@ -11,6 +11,7 @@ from habcast.seasons import Calendar
 from habcast.targets import ANY_REPORT
 
 MAX_CELLS = 250_000
+CELLS_PER_LITRE = "cells/L"
 
 
 class Study(Block):
@@ -72,17 +73,28 @@ class Grid(Block):
 
 
 class Labels(Block):
-    kind: Literal["presence-only", "sampled"]
-    species: str
-    threshold_cells_per_litre: float | None = Field(None, gt=0)
+    kind: Literal["presence-only", "sampled", "stations"]
+    species: str = ""
+    quantity: str = Field("", max_length=80)  # in place of a species: a toxin, or anything else that is measured
+    unit: str = Field(CELLS_PER_LITRE, max_length=40)
+    threshold: float | None = Field(None, gt=0, validation_alias=AliasChoices("threshold", "threshold_cells_per_litre"))
     levels: list[Annotated[float, Field(ge=0)]] = Field([], max_length=6)
     site_radius_km: float = Field(5, gt=0, le=50)
     inferred_years: list[int] = []
 
     @property
+    def target(self) -> str:
+        """The name of what is forecast."""
+        return self.species or self.quantity
+
+    @property
+    def at_stations(self) -> bool:
+        return self.kind == "stations"
+
+    @property
     def level(self) -> float:
         """The value from which a record is a bloom."""
-        return self.threshold_cells_per_litre or ANY_REPORT
+        return self.threshold or ANY_REPORT
 
     @property
     def all_levels(self) -> tuple[float, ...]:
@@ -90,9 +102,17 @@ class Labels(Block):
         return tuple(sorted({self.level, *self.levels}))
 
     @model_validator(mode="after")
-    def _counts_need_a_threshold(self) -> Self:
-        if self.kind == "sampled" and self.threshold_cells_per_litre is None:
-            raise ValueError("sampled records need threshold_cells_per_litre")
+    def _consistent(self) -> Self:
+        if bool(self.species) == bool(self.quantity):
+            raise ValueError("give either species, for counts of cells, or quantity, for a toxin or another measure")
+        if self.kind != "presence-only" and self.threshold is None:
+            raise ValueError("samples need a threshold, the value from which a result is harmful")
+        if self.quantity and not (self.at_stations and "unit" in self.model_fields_set):
+            raise ValueError("a quantity needs kind: stations, and a unit")
+        if self.species and self.unit != CELLS_PER_LITRE:
+            raise ValueError(f"a species' levels are in {CELLS_PER_LITRE}; set bulletin.unit to show another unit")
+        if self.at_stations and ANY_REPORT in self.levels:
+            raise ValueError("the levels of stations must be above 0")
         return self
 
 

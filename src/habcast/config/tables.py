@@ -42,6 +42,7 @@ class Layout(Block):
     timezone: str | None = None
     sheet: str | None = None
     bad_flags: list[str] | None = None
+    crs: str | None = Field(None, max_length=2000)  # of the positions, if they are not WGS 84 degrees
 
     def headers(self, role: str) -> list[str] | None:
         """The headers given for a role. An empty list turns the role off; None leaves it to be recognised."""
@@ -66,17 +67,33 @@ class Layout(Block):
         return self
 
 
-class SightingsSource(Layout, Files):
-    roles = (*WHEN_AND_WHERE, "points", "place", "genus", "species", "count", "bloom", "temperature")
+class Located(Layout, Files):
+    """Tables whose rows may leave their positions to a list of stations."""
+
+    positions: InData | Position | dict[str, Position] | None = None
+
+
+class SightingsSource(Located):
+    roles = (
+        *WHEN_AND_WHERE,
+        "station",
+        "points",
+        "place",
+        "genus",
+        "species",
+        "count",
+        "value",
+        "bloom",
+        "temperature",
+    )
 
     kind: Literal["sightings"]
     summed: list[str] = Field([])
 
 
-class StationsSource(Layout, Files):
+class StationsSource(Located):
     roles = (*WHEN_AND_WHERE, "station", "parameter", "value", "wind_from_direction", *VARIABLES)
 
     kind: Literal["stations"]
-    positions: InData | Position | dict[str, Position] | None = None
     blank_is_zero: list[VariableName] = Field([])
     min_quarters: int = Field(3, ge=1, le=4)

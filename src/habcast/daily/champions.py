@@ -77,6 +77,6 @@ def _changed_setting(about: About, params: Params) -> str | None:
         "grid": region.part(*region.offset(box.south, box.west), *box.shape) == box and region.holds(box),
         "labels.species": about.rules.species == ours.species,
         "labels.kind": about.rules.sampled == ours.sampled,
-        "labels.threshold_cells_per_litre": about.rules.level == ours.level or not level_is_known,
+        "labels.threshold": about.rules.level == ours.level or not level_is_known,
     }
     return next((name for name, same in matches.items() if not same), None)

@@ -49,6 +49,8 @@ RECORDS = {
     "report": "str",  # with the date, it finds the same report in another feed
     "superseded": "bool",  # another feed holds a better version of its report
     "problem": "str",  # why the row was set aside, if it was
+    "station": "str",  # its name or code, in a study of stations
+    "station_name": "str",  # where the table gives one beside a code
     "file": "str",
     "row": "int64",
 }
@@ -56,7 +58,7 @@ DEFAULTS = {
     **dict.fromkeys(("lat", "lon", "value"), float("nan")),
     **dict.fromkeys(("confidence", "credence"), 1.0),
     **dict.fromkeys(("from_text", "superseded"), False),
-    **dict.fromkeys(("report", "problem", "file"), ""),
+    **dict.fromkeys(("report", "problem", "station", "station_name", "file"), ""),
     "row": 0,
 }
 
@@ -77,6 +79,8 @@ class Records:
     report: np.ndarray
     superseded: np.ndarray
     problem: np.ndarray
+    station: np.ndarray
+    station_name: np.ndarray
     file: np.ndarray
     row: np.ndarray
 

@@ -18,7 +18,7 @@ WEEKLY_RECENT_DAYS = MISSED_VISITS * 7
 @dataclass(frozen=True)
 class Rules:
     region: Box
-    species: str
+    species: str  # or the quantity that is forecast
     sampled: bool  # otherwise presence-only: on a day that a feed covers, no report means no bloom
     level: float  # the value from which a record is a bloom
     timezone: str = "UTC"

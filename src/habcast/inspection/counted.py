@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from habcast.config.study import Labels
+from habcast.config.tables import Located
 from habcast.evidence.placement import place
 from habcast.evidence.records import DOUBTFUL, NOT_FOUND, Finding, is_bloom
 from habcast.evidence.taxa import QUALIFIERS, Taxon, identify, is_species
@@ -18,6 +20,7 @@ from habcast.sources.counts import count_columns, has_count_unit, without_unit
 from habcast.sources.names import read_names
 from habcast.sources.positions import read_positions
 from habcast.sources.sightings import read_sightings
+from habcast.sources.station_places import station_places
 from habcast.sources.tables import Table, UnitError
 from habcast.sources.toxins import read_toxin, toxin_columns
 
@@ -30,26 +33,36 @@ def add_sightings(table: Table, setting: Setting, report: Report, block: dict[st
     if not (positioned := block["kind"] == "sightings"):
         places = table.text("place")
         report.facts["place texts"] = places[places != ""].nunique()
-    columns, unit_known = count_columns(table, labels.species), True
+    columns, unit_known, listed = count_columns(table, labels.species) if labels.species else [], True, None
+    if setting.workspace and isinstance(setting.source, Located):
+        listed = station_places(setting.source, setting.workspace.data, setting.region)
+    read = partial(
+        read_sightings, timezone=setting.timezone, region=setting.region, from_text=not positioned, places=listed
+    )
     try:
-        records = read_sightings(table, labels, setting.timezone, setting.region, from_text=not positioned)
+        records = read(table, labels)
     except UnitError as error:
+        if labels.quantity:
+            raise
         report.ask_for_unit(error, block)
         # Any unit tells a count from none, but no threshold can be applied.
         table.layout = table.layout.model_copy(update={"units": {"count": "cells/L"}})
         labels, unit_known = Labels(kind="presence-only", species=labels.species), False
-        records = read_sightings(table, labels, setting.timezone, setting.region, from_text=not positioned)
+        records = read(table, labels)
     if setting.workspace:
-        records = place(records, setting.workspace.params.rules, setting.workspace.coast.shore)
-    bloom, names = is_bloom(records, labels.level), read_names(replace(table), labels.species)
+        records = place(records, setting.workspace.params.rules, setting.workspace.shore)
+    bloom, names = (
+        is_bloom(records, labels.level),
+        read_names(replace(table), labels.species) if labels.species else None,
+    )
     report.add_extent(records.date, records.lat, records.lon)
     if names is not None:
         report.facts["names"] = names.replace("", "blank").value_counts()[:LISTED].to_dict()
-    threshold, values = labels.threshold_cells_per_litre, records.value[: None if unit_known else 0]
+    threshold, values = labels.threshold, records.value[: None if unit_known else 0]
     clear = records.finding.isin(NOT_FOUND) | ((records.finding == Finding.VALUE) & (records.value >= 0))
     highest = values.groupby(records.date).max().dropna()[:LISTED]
     report.facts |= {
-        "bloom means": f"{labels.species} {f'at {threshold:g} cells/L or more' if threshold else 'present'}",
+        "bloom means": f"{labels.target} {f'at {threshold:g} {labels.unit} or more' if threshold else 'present'}",
         "bloom days": records.date[bloom].nunique(),
         "clear days": len(set(records.date[clear]) - set(records.date[bloom])),
         "first blooms": ", ".join(sorted(set(records.date[bloom].dt.strftime("%Y-%m-%d")))[:LISTED]) or {},
@@ -58,13 +71,15 @@ def add_sightings(table: Table, setting: Setting, report: Report, block: dict[st
         "positions": f"{records.lat.count()}, of which {(bloom & records.lat.notna()).sum()} with bloom",
         "doubtful": records.row[records.finding.isin([*DOUBTFUL, Finding.CALLED_OFF])].nunique() or {},
     }
-    report.add_range("count", "cells/L", values)
+    if labels.at_stations:
+        report.facts["stations"] = records.station.nunique()
+    report.add_range("count" if labels.species else labels.quantity, labels.unit, values)
     for axis in ("lat", "lon"):
         report.add_range(axis, "degrees", records[axis])
     report.add_checks("sightings", records, setting)
     if positioned and len(records) and records.lat.isna().all():
         report.refused.append("No record has a position, so its seasons stay unlabelled.")
-    if len(records):
+    if len(records) and labels.species:
         report.cautions += _cautions(table, labels.species, columns, names)
 
 
@@ -114,7 +129,7 @@ def add_toxins(table: Table, setting: Setting, report: Report) -> None:
         report.facts[f"{column} results"] = readable.bound.value_counts().to_dict()
         for unit, measured in readable[readable.bound == Bound.EXACT].groupby("unit"):
             report.add_range(column, str(unit) or "not given", measured.value)
-    report.refused.append("habcast forecasts cells, not toxins, so no source can read this table.")
+    report.refused.append("A study of cells cannot read it. Forecast a toxin with `habcast init --target NAME`.")
 
 
 def _result(result: pd.Series) -> str:

@@ -16,7 +16,8 @@ from habcast.seasons import DAY
 from habcast.sources.counts import per_litre
 from habcast.sources.parameters import spread_parameters
 from habcast.sources.sites import read_sites
-from habcast.sources.stations import WIND, read_stations, station_ids, station_places
+from habcast.sources.station_places import station_places
+from habcast.sources.stations import WIND, read_stations
 from habcast.sources.tables import Table, UnitError, headers, read_table
 from habcast.sources.toxins import is_toxin_table
 from habcast.variables import VARIABLES
@@ -41,7 +42,8 @@ def describe_table(path: Path, setting: Setting) -> Report:
         feeds = setting.workspace.params.feeds if setting.workspace else []
         table = read_table(path, layout, source=setting.name, strays=setting.name in feeds)
     kind = setting.source.kind if setting.source else _kind(table)
-    if kind in ("sightings", "places") and is_toxin_table(table) and not table.layout.headers("count"):
+    of_cells = not (setting.workspace and setting.workspace.params.labels.quantity)
+    if kind in ("sightings", "places") and of_cells and is_toxin_table(table) and not table.layout.headers("count"):
         kind = "toxins"
     if kind == "sites":
         return _sites(path, table)
@@ -112,7 +114,7 @@ def _stations(table: Table, setting: Setting, report: Report, block: dict[str, A
     if setting.workspace and isinstance(setting.source, StationsSource):
         places = station_places(setting.source, setting.workspace.data, setting.region)
     spread_parameters(table)
-    ids = station_ids(table).unique() if table.find("station") else []
+    ids = table.text("station").unique() if table.find("station") else []
     unplaced = places is None and not (table.find("lat") and table.find("lon"))
     if unplaced:
         places = pd.DataFrame(

@@ -47,7 +47,7 @@ class Checker:
         else:
             readings = pd.read_parquet(self.ingested / f"{name}.parquet")
         if name in params.feeds:
-            readings = as_records(place(readings, params.rules, self.workspace.coast.shore))
+            readings = as_records(place(readings, params.rules, self.workspace.shore))
             readings.loc[readings.date > today(params.study.timezone), "problem"] = FUTURE
         return screen(name, kind, readings, self.workspace.expectations, params.grid.region, since)
 

@@ -5,9 +5,13 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from habcast.sources.flags import flagged
 from habcast.sources.tables import Table, numbers
 
 WORDS = "mod(ifier)?|(result|value)?(qualifier|sign|operator)|prefix|censor(ed|ing)?|부호"
+FLAGGED = "is flagged as bad or suspect"
+OTHER_UNIT = "has a unit that cannot be converted to the study's"
+STRADDLES = "has a result that could be above or below the threshold"
 
 
 class Bound(StrEnum):
@@ -31,6 +35,22 @@ def read_bounded(table: Table, role: str) -> pd.DataFrame:
     signed = [marks.str.fullmatch(pattern, case=False) for pattern in SIGNS.values()]
     bound = np.select([absent, *signed], [Bound.NON_DETECT, *SIGNS], Bound.EXACT)
     return pd.DataFrame({"value": values.mask(absent, 0), "bound": bound})
+
+
+def judged_results(
+    table: Table, role: str, factor: pd.Series, level: float, *, blank_unit: pd.Series | bool = False
+) -> pd.DataFrame:
+    """Each row's `value` times its `factor`, and the `problem` that makes it unusable. "Less than" gives half."""
+    read = read_bounded(table, role)
+    value, under = read.value * factor.mask(blank_unit & (read.value == 0), 1), read.bound == Bound.UNDER
+    straddles = (under & (value > level) & bool(level)) | ((read.bound == Bound.OVER) & (value < level))
+    problems = {
+        FLAGGED: flagged(table, table.column(role)) & read.value.notna(),
+        OTHER_UNIT: read.value.notna() & value.isna(),
+        STRADDLES: straddles & np.isfinite(value),
+    }
+    problem = pd.Series(np.select(list(problems.values()), list(problems), ""), value.index, "str")
+    return pd.DataFrame({"value": value.mask(under, value / 2).where(problem == ""), "problem": problem})
 
 
 def _unsigned(text: str, decimal: str) -> float | None:

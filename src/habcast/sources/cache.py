@@ -11,7 +11,8 @@ from habcast.config.tables import SightingsSource, StationsSource
 from habcast.errors import HabcastError
 from habcast.files import atomic, file_hash, fingerprint, write_json
 from habcast.sources.sightings import read_sightings
-from habcast.sources.stations import read_stations, station_places
+from habcast.sources.station_places import station_places
+from habcast.sources.stations import read_stations
 from habcast.sources.tables import read_table
 from habcast.workspace import PACKAGE, Workspace
 
@@ -41,14 +42,11 @@ def entries(workspace: Workspace, source: str, paths: Sequence[Path]) -> list[En
     params = workspace.params
     block = params.sources[source]
     settings: list[Any] = [block.model_dump(exclude={"files", "optional"}), params.study.timezone, params.grid.region]
-    if isinstance(block, StationsSource):
-        settings.append(params.inputs)
-        if isinstance(block.positions, str):
-            if not (workspace.data / block.positions).is_file():
-                raise HabcastError(f"data/{block.positions} is missing. sources.{source}.positions names it.")
-            settings.append(file_hash(workspace.data / block.positions))
-    else:
-        settings.append(params.labels)
+    settings.append(params.inputs if isinstance(block, StationsSource) else params.labels)
+    if isinstance(positions := getattr(block, "positions", None), str):
+        if not (workspace.data / positions).is_file():
+            raise HabcastError(f"data/{positions} is missing. sources.{source}.positions names it.")
+        settings.append(file_hash(workspace.data / positions))
     shared = fingerprint(settings, _reader_code())
     found = []
     for path in paths:
@@ -63,7 +61,7 @@ def fill(batch: Sequence[Entry], params: Params, data: Path) -> dict[str, str]:
     block, timezone, region = params.sources[batch[0].source], params.study.timezone, params.grid.region
     assert isinstance(block, SightingsSource | StationsSource)
     stations = isinstance(block, StationsSource)
-    places = station_places(block, data, region) if isinstance(block, StationsSource) else None
+    places = station_places(block, data, region)
     unreadable = {}
     for entry in batch:
         try:
@@ -71,7 +69,7 @@ def fill(batch: Sequence[Entry], params: Params, data: Path) -> dict[str, str]:
             if stations:
                 records = read_stations(table, params.inputs, timezone, places, region)
             else:
-                records = read_sightings(table, params.labels, timezone, region)
+                records = read_sightings(table, params.labels, timezone, region, places=places)
         except HabcastError as error:
             unreadable[entry.name] = str(error)
             continue

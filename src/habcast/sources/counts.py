@@ -9,8 +9,7 @@ from habcast.config.study import Labels
 from habcast.errors import HabcastError
 from habcast.evidence.taxa import is_species
 from habcast.sources import bounds, flags
-from habcast.sources.bounds import Bound, read_bounded
-from habcast.sources.flags import flagged
+from habcast.sources.bounds import judged_results
 from habcast.sources.names import TOTAL, is_genus, may_be_of_genus, part_of_genus
 from habcast.sources.tables import Table, UnitError, headers
 
@@ -27,8 +26,6 @@ FACTOR = re.compile(r"(?:[x×*] ?|\b)(?:10(?:\^|\*\*)?([2-9])|1(0{2,9}))(?![\d.]
 LOGARITHM = re.compile(r"(?<![a-z])(log|ln)(?![a-z])", re.IGNORECASE)
 REPHY_COUNTS = r"FLOR(TOT|IND|PAR)"  # Ifremer's parameter codes, which are defined in cells per litre
 NO_COUNTS = f".*({headers.UNITS}|{flags.WORDS}|{bounds.WORDS}|category|comments?|notes?)"
-FLAGGED = "is flagged as bad or suspect"
-OTHER_UNIT = "has a unit that is not cells per volume"
 
 
 def read_counts(table: Table, labels: Labels) -> pd.DataFrame | None:
@@ -122,16 +119,7 @@ def _read_column(table: Table, level: float) -> pd.DataFrame:
             "Put the unit, such as cells/L or cells/mL, in brackets in the header, "
             f"or in {table.setting('units.count')}.",
         )
-    read = read_bounded(table, "count")
-    value, under = read.value * factor.mask((units == "") & (read.value == 0), 1), read.bound == Bound.UNDER
-    straddles = (under & (value > level) & bool(level)) | ((read.bound == Bound.OVER) & (value < level))
-    problems = {
-        FLAGGED: flagged(table, column) & read.value.notna(),
-        OTHER_UNIT: read.value.notna() & value.isna(),
-        "has a count that could be above or below the threshold": straddles & np.isfinite(value),
-    }
-    problem = pd.Series(np.select(list(problems.values()), list(problems), ""), value.index, "str")
-    return pd.DataFrame({"value": value.mask(under, value / 2).where(problem == ""), "problem": problem})
+    return judged_results(table, "count", factor, level, blank_unit=units == "")
 
 
 def _refuse_rescaled(table: Table, column: str) -> None:

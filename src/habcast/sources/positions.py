@@ -16,6 +16,7 @@ SOUTHMOST_SEA = -79
 NEAR_DEGREES = 5
 AXES = {"lat": "lat(itude)?|위도", "lon": "long?(itude)?|lng|경도"}
 HEMISPHERES = {"lat": "ns|northsouth", "lon": "ew|eastwest"}
+NOT_DEGREES = "these are not degrees. Name their coordinate system in the source's crs, as in EPSG:27700"
 IN_A_DEGREE = {"minutes": 60, "seconds": 3600}
 
 
@@ -24,7 +25,10 @@ def read_positions(table: Table, region: Box | None, *, strays: bool = False) ->
 
     `halved` marks the rows that give only one of the two.
     """
-    positions = pd.DataFrame({role: _angles(table, role, strays) for role in AXES})
+    if table.layout.crs:
+        positions = _projected(table, table.layout.crs, strays)
+    else:
+        positions = pd.DataFrame({role: _angles(table, role, strays) for role in AXES})
     for role, letter in (("lat", "s"), ("lon", "w")):
         if table.unit(role).lower().removeprefix("degrees").strip("°_ ") in (letter, "south", "west"):
             positions[role] = positions[role].mask(np.isfinite, -positions[role].abs())
@@ -32,6 +36,22 @@ def read_positions(table: Table, region: Box | None, *, strays: bool = False) ->
     positions.loc[positions.isna().any(axis="columns")] = np.nan
     refuse_misplaced(table.name, positions, region)
     return positions.assign(halved=halved) if strays else positions
+
+
+def _projected(table: Table, crs: str, strays: bool) -> pd.DataFrame:
+    """Eastings and northings as degrees."""
+    from pyproj import Transformer
+    from pyproj.exceptions import ProjError
+
+    try:
+        transformer = Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
+    except ProjError as error:
+        raise HabcastError(
+            f"{crs[:60]!r} is not a known coordinate system. Write it like EPSG:27700 in {table.setting('crs')}."
+        ) from error
+    given = pd.DataFrame({role: table.numbers(role, strays=strays) for role in AXES})
+    lon, lat = transformer.transform(given.lon.to_numpy(), given.lat.to_numpy())
+    return pd.DataFrame({"lat": lat, "lon": lon}, given.index).where(np.isfinite(given.lat + given.lon), given, axis=0)
 
 
 def _angles(table: Table, role: str, strays: bool) -> pd.Series:
@@ -79,7 +99,7 @@ def refuse_misplaced(name: str, positions: pd.DataFrame, region: Box | None) -> 
     if region:
         mirrored = (_near(lat, -lon, region) | _near(-lat, lon, region)) & ~_near(lat, lon, region)
         mistakes["a minus sign looks lost. Write west and south as negative"] = mirrored
-    mistakes["these are not degrees. Convert them to WGS 84 degrees"] = (abs(lat) > 90) | (abs(lon) > 360)
+    mistakes[NOT_DEGREES] = (abs(lat) > 90) | (abs(lon) > 360)
     for problem, rows in mistakes.items():
         if rows.sum() > len(given) / 2:
             at = rows.argmax()

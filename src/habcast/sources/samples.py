@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from habcast.evidence.taxa import Taxon
-from habcast.sources.counts import OTHER_UNIT
+from habcast.sources.bounds import OTHER_UNIT
 from habcast.sources.names import TOTAL, is_genus, may_be_of_genus, part_of_genus
 from habcast.sources.tables import Table, headers
 
@@ -21,6 +21,7 @@ def by_sample(table: Table, rows: pd.DataFrame, species: str) -> pd.DataFrame:
         return rows
     chosen = [table.column("depth")] if table.find("depth") else []
     keys = [table.cells[column].str.strip() for column in {*table.matching(SAMPLE), *chosen}]
+    keys += [rows.station] if "station" in rows else []
     sample = rows.groupby([rows.time, rows.lat, rows.lon, *keys]).ngroup()  # NaN without a time or a position
     counted = (rows.taxon == Taxon.TARGET) & (rows.value >= 0) & (rows.problem == "") & sample.notna()
 

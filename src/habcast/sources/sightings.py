@@ -10,10 +10,13 @@ from habcast.evidence.findings import believed_none, findings, taxa
 from habcast.evidence.records import NOT_FOUND, Finding, Placement, as_records, may_be_bloom
 from habcast.evidence.taxa import Taxon
 from habcast.grid.lattice import Box
-from habcast.sources.counts import FLAGGED, read_counts
+from habcast.sources.bounds import FLAGGED
+from habcast.sources.counts import read_counts
 from habcast.sources.names import read_names
 from habcast.sources.positions import read_positions, refuse_misplaced
+from habcast.sources.quantities import keep_results, read_quantity
 from habcast.sources.samples import by_sample
+from habcast.sources.station_places import sample_places
 from habcast.sources.tables import Table
 from habcast.sources.tables.clocks import read_periods
 from habcast.sources.toxins import refuse_toxins
@@ -24,24 +27,38 @@ NO = ("0", "no", "n", "false", "absent", "not detected", "notdetected", "x", "�
 NOT_MEASURED = r"0(\.0*)?( ?~ ?0(\.0*)?)?"  # as NIFS writes a temperature that nobody took
 LONGEST_INTERVAL = pd.Timedelta(days=31)  # a longer one says too little about any day
 GARBLED, HALVED = "has a position that is not a number", "has only half a position"
+NO_PLACE = "is from a station without a position"
 CALLED_OFF = re.compile(
     r"태풍|풍랑|기상 ?악화|미실시|(예찰|조사) ?(중단|불가)|called off|cancel|not surveyed", re.IGNORECASE
 )
 
 
 def read_sightings(
-    table: Table, labels: Labels, timezone: str, region: Box | None = None, *, from_text: bool = False
+    table: Table,
+    labels: Labels,
+    timezone: str,
+    region: Box | None = None,
+    *,
+    from_text: bool = False,
+    places: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """The table as RECORDS. A row that cannot be read in full stays, with its `problem`.
 
     A table that is read `from_text` needs no coordinates, and gives one unplaced record for each row and day.
+    `places` is from `station_places`.
     """
+    if labels.quantity:
+        keep_results(table, labels.quantity)
     rows = _read_rows(table, labels, timezone)
     listed = not from_text and not (table.find("lat") or table.find("lon")) and bool(table.find("points"))
     if from_text or listed:
         rows = rows.assign(lat=np.nan, lon=np.nan, report=_report(table))
     else:
-        rows = rows.join(read_positions(table, region, strays=True))
+        if labels.at_stations or places is not None:
+            rows = rows.join(sample_places(table, rows.date, places, region))
+            rows.loc[rows.lat.isna() & (rows.problem == ""), "problem"] = NO_PLACE
+        else:
+            rows = rows.join(read_positions(table, region, strays=True))
         garbled = np.isinf(rows.lat + rows.lon)
         rows.loc[garbled, ["lat", "lon", "problem"]] = np.nan, np.nan, GARBLED
         rows.loc[rows.pop("halved"), "problem"] = HALVED
@@ -54,7 +71,9 @@ def read_sightings(
         rows["stated"] = False
     rows["finding"] = findings(rows.taxon, rows.value, stated=rows.stated, positioned=positioned, level=labels.level)
     # Without its position, a clear sample would pass for a "none" about the whole coast.
-    rows.loc[rows.problem.isin([GARBLED, HALVED]) & rows.finding.isin(NOT_FOUND), "finding"] = Finding.UNCOUNTED
+    rows.loc[rows.problem.isin([GARBLED, HALVED, NO_PLACE]) & rows.finding.isin(NOT_FOUND), "finding"] = (
+        Finding.UNCOUNTED
+    )
     if listed:
         _heed_the_list(rows, labels)
     if from_text or listed:
@@ -78,11 +97,14 @@ def _each_day(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     """Each row's date, taxon and count, by row number."""
-    refuse_toxins(table, labels.species)
+    if labels.species:
+        refuse_toxins(table, labels.species)
     first, last = read_periods(table, timezone)
     length = last.dt.normalize() - first.dt.normalize()
     dated = length.between(pd.Timedelta(0), LONGEST_INTERVAL)
-    counts, names = read_counts(table, labels), read_names(table, labels.species)
+    # Beside a toxin, a species is the shellfish that held it.
+    counts = read_quantity(table, labels) if labels.quantity else read_counts(table, labels)
+    names = None if labels.quantity else read_names(table, labels.species)
     slipped = _a_year_behind(first.where(dated)) & (counts is None or counts.value != 0)
     dated &= ~slipped
     dates = first.dt.normalize().where(dated)
@@ -99,7 +121,7 @@ def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
         rows["taxon"], rows["problem"] = rows.taxon.mask(unsound, Taxon.DOUBTFUL), counts.problem.where(unsound, "")
     # In a column of the species' own counts, a blank cell states nothing.
     rows["stated"] = counts is None or names is not None or bool(table.find("bloom"))
-    if table.find("bloom"):
+    if table.find("bloom") and not labels.quantity:
         answer = table.text("bloom").str.lower().str.removesuffix(".0")
         ours = rows.taxon != Taxon.OTHER
         denied = answer.isin(NO) & believed_none(rows.value, labels.level)

@@ -1,19 +1,16 @@
 """Read series from buoys, gauges and weather stations."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from habcast.config.tables import Layout, StationsSource
-from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.sources.depths import near_surface, read_depths
 from habcast.sources.flags import flagged
 from habcast.sources.parameters import spread_parameters
-from habcast.sources.positions import read_positions, refuse_misplaced
-from habcast.sources.tables import Table, read_table
+from habcast.sources.station_places import reading_places
+from habcast.sources.tables import Table
 from habcast.sources.values import read_values
 from habcast.variables import VARIABLES
 
@@ -32,7 +29,6 @@ READINGS = {
 }
 WIND = ("eastward_wind", "northward_wind")
 COMPASS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")
-ANY_STATION = ""
 VISITS_APART = pd.Timedelta(days=2)
 
 
@@ -43,7 +39,7 @@ def read_stations(
     spread_parameters(table)
     time = table.times(timezone)
     whole_day = _is_daily(table, time)
-    rows = _located(table, time, places, region).assign(time=time, row=time.index)
+    rows = reading_places(table, time, places, region).assign(time=time, row=time.index)
 
     values = {name: read_values(table, name, rows, whole_day) for name in inputs if table.find(name)}
     bad = {name: flagged(table, table.column(name)) for name in values}
@@ -75,34 +71,6 @@ def read_stations(
     return readings[list(READINGS)].astype(READINGS)
 
 
-def station_places(source: StationsSource, data: Path, region: Box | None) -> pd.DataFrame | None:
-    """`station`, `lat`, `lon` and the day `since` which each position holds, from the source's `positions`."""
-    given = source.positions
-    if given is None:
-        return None
-    if isinstance(given, str):
-        layout = Layout(date_order=source.date_order)
-        table = read_table(data / given, layout, name=f"data/{given}")
-        places = read_positions(table, region).assign(station=station_ids(table))
-        since = table.times("UTC", "from") if table.find("from") else pd.Timestamp(0)
-        return places.assign(since=since).dropna().astype({"since": READINGS["time"]}).sort_values("since")
-    by_station = given if isinstance(given, dict) else {ANY_STATION: given}
-    places = pd.DataFrame(list(by_station.values()), columns=["lat", "lon"], index=range(1, len(by_station) + 1))
-    refuse_misplaced("params.yaml, positions", places, region)
-    stations = pd.Series(list(by_station), places.index, dtype="str")
-    return places.assign(station=_bare(stations), since=np.datetime64(0, "us"))
-
-
-def station_ids(table: Table) -> pd.Series:
-    return _bare(table.text("station"))
-
-
-def _bare(ids: pd.Series) -> pd.Series:
-    """Spreadsheets drop the zeros that lead a number, and data frames add a `.0`."""
-    codes, texts = pd.factorize(ids)
-    return pd.Series(texts.str.replace(r"^0*(\d+?)(\.0)?$", r"\1", regex=True).take(codes), ids.index)
-
-
 def _is_daily(table: Table, time: pd.Series) -> bool:
     """Whether rows are days: plain dates, or one time each day that moves only with daylight saving."""
     day = time.dt.normalize()
@@ -120,35 +88,6 @@ def _are_visits(readings: pd.DataFrame) -> bool:
     """Whether stations are sampled days apart. The sea changes slowly, so such a sample stands for its day."""
     steps = readings.sort_values("time").groupby("station").time.diff()
     return bool(steps.median() >= VISITS_APART)
-
-
-def _located(table: Table, time: pd.Series, places: pd.DataFrame | None, region: Box | None) -> pd.DataFrame:
-    """Each row's station and position."""
-    ids = station_ids(table) if table.find("station") else None
-    if places is None:
-        if not (table.find("lat") or table.find("lon")):
-            raise HabcastError(
-                f"{table.name} has no latitude and longitude. Give them in {table.setting('positions')}."
-            )
-        rows = read_positions(table, region)
-        return rows.assign(station=rows.lat.astype(str) + " " + rows.lon.astype(str) if ids is None else ids)
-    if list(places.station) == [ANY_STATION]:
-        if ids is not None and (other := (ids != "") & (ids != ids.max())).any():
-            problem = f"is one of several stations. Give each a position in {table.setting('positions')}."
-            raise table.error(other, table.column("station"), problem)
-        lat, lon = places.lat.iloc[0], places.lon.iloc[0]
-        return pd.DataFrame({"station": f"{lat} {lon}", "lat": lat, "lon": lon}, time.index)
-
-    ids = station_ids(table) if ids is None else ids
-    if (unknown := ~ids.isin(places.station.unique())).any():
-        raise table.error(unknown, table.column("station"), f"has no position. Add it to {table.setting('positions')}.")
-    rows = pd.DataFrame({"station": ids, "lat": np.nan, "lon": np.nan})
-    for station, moves in places[places.station.isin(ids.unique())].groupby("station"):
-        here = ids == station
-        # Trial readings come before a station's official start, and take its first position.
-        move = np.maximum(moves.since.searchsorted(time[here], side="right") - 1, 0)
-        rows.loc[here, ["lat", "lon"]] = moves[["lat", "lon"]].to_numpy()[move]
-    return rows
 
 
 def _direction(table: Table) -> pd.Series:

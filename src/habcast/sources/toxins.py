@@ -1,4 +1,4 @@
-"""Tables of toxins in shellfish. They can be inspected, and must never pass for counts of cells."""
+"""Toxins in shellfish: their names and units. Their results must never pass for counts of cells."""
 
 import re
 
@@ -15,6 +15,31 @@ NAMES = re.compile(
 )
 CLOCK = re.compile("(?i)time|date")  # PST is also a time zone
 PER_FLESH = re.compile(r"(?i)([µμumn]g|mu)[\w .-]*(/|per) ?(100 ?)?k?g\b|[µμumn]g[\w .]* k?g ?-1")
+GROUPS = {  # the names that each group of toxins goes by
+    "PSP": "psp|psts?|stxs?|saxitox.*|paraly.*|마비성.*",
+    "DSP": "dsp|dsts?|oa|okadaic|diarrh.*|설사성.*",
+    "ASP": "asp|ast|da|domoi(c|que)|amnesic",
+    "AZP": "azp|azas?|azaspir.*",
+    "YTX": "ytxs?|yessotox.*",
+    "NSP": "nsp|brevetox.*|neurotoxic",
+}
+MICROGRAMS = {"n": 1e-3, "u": 1, "μ": 1, "m": 1e3}
+PARTS = {"ppm": 1e3, "ppb": 1}
+MASS_IN_FLESH = re.compile(r"([nuμm])g\b.*?(?:/|per\b|[ .·](?=.*g ?-1)) ?(100 ?)?(k?)g(?: ?-1)?\b[^/]*")
+
+
+def toxin_group(name: str) -> str | None:
+    """The group of toxins that a name or a header stands for."""
+    words = re.findall(r"[^\W\d_]+", headers.plain(name[: headers.MAX_LENGTH]).casefold())
+    return next((group for group, names in GROUPS.items() if any(re.fullmatch(names, word) for word in words)), None)
+
+
+def per_kilogram(unit: str) -> float | None:
+    """What turns a result in `unit`, such as `µg STX eq/100 g`, into micrograms per kilogram of flesh."""
+    text = headers.plain(unit[: headers.MAX_LENGTH]).casefold().replace("−", "-")
+    if not (match := MASS_IN_FLESH.fullmatch(text)):
+        return PARTS.get(text)
+    return MICROGRAMS[match[1]] * (1 if match[3] else 1000) / (100 if match[2] else 1)
 
 
 def toxin_columns(table: Table) -> list[str]:
@@ -49,7 +74,7 @@ def refuse_toxins(table: Table, species: str) -> None:
     if table.find("count") in toxins or (is_toxin_table(table) and not named):
         raise HabcastError(
             f"{table.name}, column {toxins[0]!r}: these are toxin results, and the study forecasts cells of {species}. "
-            f"Take the file out of {table.setting('files')}, or add a column of cell counts."
+            f"Take the file out of {table.setting('files')}, or forecast the toxin with `habcast init --target`."
         )
 
 

@@ -41,6 +41,17 @@ def convert(values: np.ndarray, units: str, variable: str) -> np.ndarray:
     return values if (scale, offset) == (1, 0) else values * scale + offset
 
 
+def factor_between(units: str, wanted: str) -> float | None:
+    """What turns a value in `units` into one in `wanted`, if anything does."""
+    import pint
+
+    source, target = _spelled(units), _spelled(wanted)
+    try:
+        return float(_registry().Quantity(1.0, source).to(target).magnitude) if source and target else None
+    except pint.PintError, ValueError, TypeError:
+        return None
+
+
 def fits(units: str, variable: str) -> bool:
     try:
         _line(units, variable)

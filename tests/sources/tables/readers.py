@@ -7,7 +7,8 @@ from habcast.config.study import Labels
 from habcast.config.tables import SightingsSource, StationsSource
 from habcast.grid.lattice import Box
 from habcast.sources.sightings import read_sightings
-from habcast.sources.stations import read_stations, station_places
+from habcast.sources.station_places import station_places
+from habcast.sources.stations import read_stations
 from habcast.sources.tables import read_table
 from tests.sources.small import SST, write
 

@@ -59,7 +59,8 @@ def _clock_unit(table: Table, column: str) -> str:
 def stamps_of(table: Table, role: str) -> tuple[str, pd.Series]:
     """Date and time as one text, wherever they are spread over columns."""
     parts = ("year", "month", "day")
-    if role == "date" and table.find("date") in (None, table.find("time")) and all(map(table.find, parts)):
+    in_parts = role == "date" and table.find("date") in (None, table.find("time")) and all(map(table.find, parts))
+    if in_parts and not table.text("day").str.contains(r"\d{4}|[-/]").all():  # else it holds whole dates
         column, stamps = table.column("day"), table.text("year") + "-" + table.text("month") + "-" + table.text("day")
     else:
         role = "day" if role == "date" and not table.find("date") and table.find("day") else role

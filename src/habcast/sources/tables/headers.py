@@ -9,17 +9,18 @@ from habcast.variables import VARIABLES
 # Patterns for each role, best first. They match a header without its unit, case, spaces and punctuation.
 ROLES: dict[str, tuple[str, ...]] = {
     "date": (
-        "(sample|sampling|observation|obs|event|collect(ion)?|survey|measurement)(date|datetime)|(예찰|관측|조사|채집|측정)(일자?|일시)",
+        "(sample|sampling|observation|obs|event|collect(ion)?|survey|measurement)(date|datetime)|date(sampled|collected)|"
+        "(예찰|관측|조사|채집|측정)(일자?|일시)",
         "date(and)?time|timestamp|일시",
         "date|날짜|일자|연월일|년월일|발생일자?",
         "posted|reported|reportdate|dayreport|등록일자?|(sample|observation|obs)?time|tm|(관측)?(시간|시각)",
     ),
     "time": ("(sample|sampling|observation|obs)?time|(관측|조사|측정)?(시간|시각)", "hour|hr|hh|시"),
-    "year": ("year|yr|yyyy|년|연도|년도",),
-    "month": ("month|mo|월",),
-    "day": ("day|dd|일",),
-    "lat": ("(decimal)?lat(itude)?|위도", "lat(itude)?(dd?|deg(rees?)?)", "y"),
-    "lon": ("(decimal)?(long?(itude)?|lng)|경도", "long?(itude)?(dd?|deg(rees?)?)", "x"),
+    "year": ("(sample|harvest|collection)?year|yr|yyyy|년|연도|년도",),
+    "month": ("(sample|harvest|collection)?month|mo|월",),
+    "day": ("day|dd|일", "(sample|harvest|collection)day|harvestdate"),
+    "lat": ("(decimal)?lat(itude)?|위도", "lat(itude)?(dd?|deg(rees?)?)", "y|northings?"),
+    "lon": ("(decimal)?(long?(itude)?|lng)|경도", "long?(itude)?(dd?|deg(rees?)?)", "x|eastings?"),
     "points": ("좌표|coordinates|coords|points",),
     "depth": (
         "(sample|sampling|sensor|measurement)depth|(관측|채수|측정)수심|minimumdepthinmeters",

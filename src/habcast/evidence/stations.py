@@ -1,0 +1,166 @@
+"""A programme of fixed stations: which they are, what each found, and when its results are too weak for "low"."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from habcast.errors import HabcastError
+from habcast.evidence.doubt import LONG_DOUBT_DAYS, NEVER, Doubt
+from habcast.evidence.records import CONCLUSIVE, DOUBTFUL, Finding, Placement, Records, among
+from habcast.evidence.rules import MISSED_VISITS, RECENT_DAYS, WEEKLY_RECENT_DAYS, Rules
+from habcast.seasons import day_numbers
+
+MAX_STATIONS = 5000  # every station is weighed against every other
+NO_STATION = -1
+
+
+def station_key(name: str) -> str:
+    """The same however a name was typed. Spreadsheets drop the zeros that lead a number, and add a `.0`."""
+    return re.sub(r"^0*(\d+?)(\.0)?$", r"\1", " ".join(name.split()).casefold())
+
+
+@dataclass(frozen=True)
+class Stations:
+    name: np.ndarray  # as the data has it: a name or a code
+    long_name: np.ndarray  # for readers, where the data gives one beside a code
+    lat: np.ndarray
+    lon: np.ndarray
+
+    @classmethod
+    def of(cls, records: Records) -> Self:
+        """Those with a position in the region, by name. Each takes its commonest spelling and its first position."""
+        placed = records[(records.station != "") & (records.placement == Placement.GIVEN)]
+        placed = placed[np.argsort(placed.date, kind="stable")]
+        codes, spellings = pd.factorize(placed.station)
+        first, uses = np.unique(codes, return_index=True)[1], np.bincount(codes)
+        rows: dict[str, tuple[int, int]] = {}
+        for code, spelling in enumerate(spellings):  # in the order in which they were first used
+            earliest, best = rows.setdefault(key := station_key(spelling), (first[code], code))
+            rows[key] = earliest, code if uses[code] > uses[best] else best
+        row, code = np.array([rows[key] for key in sorted(rows)], int).reshape(-1, 2).T
+        return cls(
+            np.array(spellings[code], str), placed.station_name[row].astype(str), placed.lat[row], placed.lon[row]
+        )
+
+    @classmethod
+    def at(cls, names: Sequence[str], lat: np.ndarray, lon: np.ndarray) -> Self:
+        """Places that may have no sample. Of those with one name, the first counts."""
+        listed = cls(np.array(names, str), np.full(len(names), ""), lat, lon)
+        return listed[~pd.Index(map(station_key, names)).duplicated()]
+
+    def __post_init__(self) -> None:
+        if len(self) > MAX_STATIONS:
+            raise HabcastError(
+                f"There are {len(self):,} stations, and the limit is {MAX_STATIONS:,}. "
+                "Check that the source's columns.station names stations and not samples, or split the study."
+            )
+
+    def __len__(self) -> int:
+        return len(self.name)
+
+    def __getitem__(self, chosen: np.ndarray) -> Self:
+        return type(self)(self.name[chosen], self.long_name[chosen], self.lat[chosen], self.lon[chosen])
+
+    def __or__(self, other: Stations) -> Self:
+        """These, and then those of the others that are new."""
+        new = other[self.numbers(other.name) == NO_STATION]
+        fields = ("name", "long_name", "lat", "lon")
+        return type(self)(*(np.concatenate([getattr(self, name), getattr(new, name)]) for name in fields))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {station_key(name): number for number, name in enumerate(self.name.tolist())}
+
+    def numbers(self, names: np.ndarray) -> np.ndarray:
+        """Each name's place among these stations, or NO_STATION."""
+        codes, distinct = pd.factorize(names)
+        return np.array([self._numbers.get(station_key(name), NO_STATION) for name in distinct], int)[codes]
+
+    def lacking(self, names: Iterable[str]) -> list[str]:
+        """Those of the names that are of other stations, each once."""
+        return list({key: name for name in names if (key := station_key(name)) and key not in self._numbers}.values())
+
+
+class Results(NamedTuple):
+    """The highest sound result of each station and day, in order of station and then of day."""
+
+    station: np.ndarray
+    day: np.ndarray
+    value: np.ndarray
+
+    @classmethod
+    def of(cls, records: Records, stations: Stations) -> Self:
+        sound = records[among(records.finding, CONCLUSIVE)]
+        station, day, value = stations.numbers(sound.station), day_numbers(sound.date), np.nan_to_num(sound.value)
+        order = np.lexsort([value, day, station])
+        order = order[station[order] != NO_STATION]
+        last = np.ones(len(order), bool)
+        last[:-1] = (np.diff(station[order]) != 0) | (np.diff(day[order]) != 0)
+        return cls(station[order[last]], day[order[last]], value[order[last]])
+
+    def where(self, keep: np.ndarray) -> Self:
+        return type(self)(*(column[keep] for column in self))
+
+    def latest(self, station: np.ndarray, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The day and value of each station's last result up to a day: NEVER and NaN where there is none."""
+        at = np.searchsorted(_keys(self.station, self.day), _keys(station, day), side="right") - 1
+        at[np.append(self.station, NO_STATION)[at] != station] = -1
+        return np.append(self.day, NEVER)[at], np.append(self.value, np.nan)[at]
+
+    @property
+    def usual_interval(self) -> float | None:
+        """The median number of days from one sample of a station to the next."""
+        steps = np.diff(self.day)[np.diff(self.station) == 0]
+        return float(np.median(steps)) if len(steps) else None
+
+    @property
+    def recent_days(self) -> int:
+        """For how long a result vouches for its station."""
+        usual = self.usual_interval
+        return max(round(MISSED_VISITS * usual), RECENT_DAYS) if usual else WEEKLY_RECENT_DAYS
+
+
+def _keys(station: np.ndarray, day: np.ndarray) -> np.ndarray:
+    return station * (-4 * NEVER) + day
+
+
+def station_doubts(
+    records: Records, stations: Stations, rules: Rules, station: np.ndarray, day: np.ndarray
+) -> dict[Doubt, np.ndarray]:
+    """For pairs of a station and an issue day, the day of the record to blame where a doubt holds, and else NaN.
+
+    A result speaks for its own station alone. Nothing that is said of a day depends on a later record.
+    """
+    results, own = Results.of(records, stations), stations.numbers(records.station)
+    sampled, _ = results.latest(station, day)
+    astray = (own == NO_STATION) & (records.placement != Placement.ELSEWHERE)
+    doubtful, undated = among(records.finding, DOUBTFUL), records.finding == Finding.UNDATED
+
+    def last(chosen: np.ndarray, lasting: int, *, anywhere: bool) -> np.ndarray:
+        where, days = own[chosen] * (not anywhere), day_numbers(records.date[chosen])
+        marks = Results(where, days, days).where(np.lexsort([days, where]))
+        found, _ = marks.latest(station * (not anywhere), day)
+        return np.where(day - found < lasting, found, np.nan)
+
+    unsettled = last(doubtful & (own != NO_STATION), rules.recent_days, anywhere=False)
+    long = max(LONG_DOUBT_DAYS, rules.recent_days)
+    lost = [
+        np.where(unsettled >= sampled, unsettled, np.nan),  # a later result settles it
+        last(undated & (own != NO_STATION), long, anywhere=False),
+        last(doubtful & astray, rules.recent_days, anywhere=True),
+        last(undated & astray, long, anywhere=True),
+    ]
+    visits = np.append(NEVER, np.unique(results.day))
+    newest = visits[np.searchsorted(visits, day, side="right") - 1]
+    stale = day - newest > rules.recent_days
+    return {
+        Doubt.UNPLACED: last(rules.is_bloom(records) & astray, rules.recent_days, anywhere=True),
+        Doubt.UNREADABLE: np.fmax.reduce(lost),
+        Doubt.STALE: np.where(stale, newest, np.nan),
+        Doubt.UNSAMPLED: np.where((day - sampled > rules.recent_days) & ~stale, NEVER, np.nan),
+    }
