@@ -12,6 +12,7 @@ from habcast.sources.places.waters import Waters
 SHORE_KM = 1.5
 OFFSHORE_KM = (4, 15)
 INLAND_KM = 2  # a place whose edge is further than this from the water is not on the coast
+TERRITORIAL_KM = 22.2  # 12 nautical miles. A shore further from every township is abroad, as Tsushima is.
 PART_SHARE = 0.4
 NOWHERE = np.array([], int)
 
@@ -33,7 +34,8 @@ class Footprints:
             xy = waters.project(*np.concatenate(points).T)
             _, kept = np.unique(np.round(xy * 5) @ [1, 1j], return_index=True)  # a point each 200 m is plenty
             near = waters.land_km < OFFSHORE_KM[1]
-            self.owner[near] = which[kept][KDTree(xy[kept]).query(waters.xy[near])[1]]
+            gap_km, nearest = KDTree(xy[kept]).query(waters.xy[near])
+            self.owner[near] = np.where(gap_km <= TERRITORIAL_KM, which[kept][nearest], -1)
 
     def coastal(self, places: Sequence[Place]) -> list[Place]:
         """Without the gazetteers' inland places, whose names only mislead. Beyond the raster there is no telling."""
