@@ -62,6 +62,7 @@ stages:
     params: [study, domains, bulletin.bands]
     outs:
       - reports/report.html
+      - reports/figures
       - reports/hindcasts.parquet
       - reports/place_hindcasts.parquet
       - reports/text_only
@@ -81,14 +82,7 @@ stages:
       - mlflow.db: {cache: false, persist: true}
       - mlartifacts: {cache: false, persist: true}
 
+# The template is .dvc/plots/habcast.json. It takes each panel's title and axes from the table.
 plots:
-  - reports/plots/scores.csv:
-      template: linear
-      title: Average precision by lead (forecast), or validation error by epochs (paper)
-      x: x
-      y: score
-  - reports/plots/blooms.csv:
-      template: linear
-      title: Bloom days by month
-      x: month
-      y: bloom_days
+  - reports/plots/skill.csv: {template: habcast, title: Scores, x: x, y: y}
+  - reports/plots/events.csv: {template: habcast, title: The record of events, x: x, y: y}

@@ -76,7 +76,10 @@ def test_scores_agree_with_independent_libraries(seed, digits):
 
 def test_reliability():
     bands = Cases.of([0.1, 0.3, 0.8], [False, True, True]).reliability((0.5, 0.7))
-    assert bands == [{"cases": 2, "forecast": 0.2, "observed": 0.5}, {"cases": 1, "forecast": 0.8, "observed": 1}]
+    assert bands == [
+        {"band": 0, "cases": 2, "blooms": 1, "forecast": 0.2, "observed": 0.5},
+        {"band": 2, "cases": 1, "blooms": 1, "forecast": 0.8, "observed": 1},
+    ]
 
 
 def test_onsets_their_notice_and_false_alarms():

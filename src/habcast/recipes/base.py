@@ -1,12 +1,10 @@
 """What the pipeline asks of a recipe."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
-
-import xarray as xr
 
 from habcast.files import atomic, write_json
 from habcast.observations.truth import Seasons
@@ -15,8 +13,7 @@ from habcast.tracking.searches import SearchRecord
 from habcast.workspace import Workspace
 
 if TYPE_CHECKING:
-    from habcast.scoring.figures import Maps
-    from habcast.scoring.sections import Findings
+    from habcast.scoring.findings import Findings
 
 
 @dataclass(frozen=True)
@@ -54,5 +51,5 @@ class Recipe(ABC):
             write_json(folder / "search.json", {})
 
     @abstractmethod
-    def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: Maps) -> Findings:
+    def findings(self) -> Findings:
         """What the report says."""

@@ -123,13 +123,17 @@ class Cases:
         )
         return float(np.max(hits / np.maximum(self.blooms + warned - hits, TINY)))
 
-    def reliability(self, edges: tuple[float, ...]) -> list[dict[str, float]]:
-        """Per band of probability that has cases: their number, mean forecast and observed frequency."""
+    def tally(self) -> dict[str, int]:
+        """The counts that go beside any score."""
+        return {"cases": round(self.size), "blooms": round(self.blooms)}
+
+    def reliability(self, edges: tuple[float, ...]) -> list[dict[str, Any]]:
+        """Per band of probability that has cases: its counts, mean forecast and observed frequency."""
         band = np.searchsorted(edges, self.probability, side="right")
         sums = (np.bincount(band, self.weight * part) for part in (1, self.probability, self.outcome))
         return [
-            {"cases": round(n), "forecast": float(p / n), "observed": float(y / n)}
-            for n, p, y in zip(*sums, strict=True)
+            {"band": number, "cases": round(n), "blooms": round(y), "forecast": float(p / n), "observed": float(y / n)}
+            for number, (n, p, y) in enumerate(zip(*sums, strict=True))
             if n
         ]
 

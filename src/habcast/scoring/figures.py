@@ -1,25 +1,28 @@
 """The reports' figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path as Outline
+from matplotlib.ticker import MaxNLocator
 
 from habcast.grid.coast import Coast
 from habcast.grid.lattice import Box
+from habcast.scoring.findings import Chart
+from habcast.scoring.hindcasts import BASELINES, MODEL
 
 SEA, LAND, SHORE = "#eef4f8", "#dcd7cb", "#8d8778"
 COLOURS = ("#b5361c", "#8a8a8a", "#0072b2", "#009e73", "#e69f00", "#cc79a7")  # distinct to colour-blind readers
 CHANCE = BoundaryNorm([0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1], 256)
 Layer = tuple[Box, np.ndarray]
-Row = dict[str, Any]
+MOST_IN_LEGEND = 20
 
 
 class Maps:
@@ -69,48 +72,27 @@ class Maps:
         return figure
 
 
-def _panels(count: int) -> tuple[Figure, np.ndarray]:
-    figure = Figure((10, 3.2), layout="constrained")
-    axes = figure.subplots(1, count, squeeze=False)[0]
-    for panel in axes:
-        panel.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+def colours_of(series: Collection[str]) -> dict[str, Any]:
+    """A forecast has the same colour in every figure."""
+    known = dict(zip((MODEL, *BASELINES), COLOURS, strict=False))
+    if set(series) <= known.keys():
+        return {name: known[name] for name in series}
+    return dict(zip(series, cycle(COLOURS if len(series) <= len(COLOURS) else mpl.color_sequences["tab20"])))
 
 
-def by_month(rows: list[Row]) -> Figure:
-    figure, axes = _panels(3)
-    table = pd.DataFrame(rows)
-    anywhere, domains = table[table.domain == "Any"], table[table.domain != "Any"]
-    anywhere.plot.bar(x="month", y="bloom_days", ax=axes[0], color=COLOURS[0], legend=False, rot=0)
-    for panel, value in zip(axes[1:], ("bloom_days", "bloom_area"), strict=True):
-        few = domains.domain.nunique() <= len(COLOURS)
-        wide = domains.pivot(index="month", columns="domain", values=value)
-        wide.plot.bar(ax=panel, color=COLOURS if few else None, legend=few, stacked=not few, rot=0)
-    for panel, title in zip(axes, ("Bloom days, any domain", "Bloom days", "Bloom area, cell-days"), strict=True):
-        panel.set_title(title, fontsize=10)
-    return figure
-
-
-def by_lead(rows: list[Row]) -> Figure:
-    figure, axes = _panels(3)
-    table = pd.DataFrame(rows)
-    titles = {"average_precision": "Average precision", "brier_skill": "Brier skill", "csi": "CSI"}
-    for panel, (score, title) in zip(axes, titles.items(), strict=True):
-        for colour, (name, part) in zip(COLOURS, table.groupby("forecast", sort=False), strict=False):
-            panel.plot(part.lead_days, part[score].astype(float), "o-", color=colour, label=name, markersize=3)
-        panel.set(title=title, xlabel="Lead, days")
-    axes[0].legend(frameon=False, fontsize=8)
-    return figure
-
-
-def reliability_diagram(curves: Mapping[int, Mapping[str, list[Row]]]) -> Figure:
-    figure, axes = _panels(len(curves))
-    for panel, (lead, forecasts) in zip(axes, curves.items(), strict=True):
-        panel.plot([0, 1], [0, 1], color="#bbb", linewidth=1)
-        for colour, (name, bands) in zip(COLOURS, forecasts.items(), strict=False):
-            x, y, cases = ([band[key] for band in bands] for key in ("forecast", "observed", "cases"))
-            panel.plot(x, y, color=colour, label=name, linewidth=1)
-            panel.scatter(x, y, 6 * np.log10(np.add(cases, 1)) ** 2, color=colour)
-        panel.set(title=f"Lead {lead}", xlabel="Forecast probability", ylabel="Observed frequency", aspect=1)
-    axes[0].legend(frameon=False, fontsize=8)
+def charted(charts: Sequence[Chart]) -> Figure:
+    """Charts of the same series side by side, as `dvc plots` draws them."""
+    figure = Figure((10, 3.6), layout="constrained")
+    colours = colours_of(dict.fromkeys(name for chart in charts for name in chart.lines))
+    for axes, chart in zip(figure.subplots(1, len(charts), squeeze=False)[0], charts, strict=True):
+        for name, line in chart.lines.items():
+            style = {"color": colours[name], "linewidth": 2.2 if name == MODEL else 1.2, "zorder": 2 + (name == MODEL)}
+            axes.plot(list(line), np.array(list(line.values()), float), "o-", label=name, markersize=3, **style)
+        axes.set(xlabel=chart.x_title, ylabel=chart.y_title)
+        axes.set_title(chart.title, fontsize=10)
+        axes.xaxis.set_major_locator(MaxNLocator(14, integer=True))
+        axes.tick_params(labelsize=8)
+        axes.spines[["top", "right"]].set_visible(False)
+    if len(colours) <= MOST_IN_LEGEND:
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False, fontsize=9)
     return figure

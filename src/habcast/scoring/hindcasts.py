@@ -141,6 +141,7 @@ class Hindcasts:
         cases, reference = self.cases(name, lead), self.cases(CLIMATOLOGY, lead)
         error = ratio(*self.fractions[self.at(name, lead)].sum(axis=0))
         return {
+            **cases.tally(),
             "average_precision": cases.average_precision(),
             "brier_skill": cases.brier_skill(reference),
             **cases.counts().warning_scores(),

@@ -1,41 +1,76 @@
-"""A report as one self-contained HTML file."""
+"""A report as one self-contained HTML file, with its figures beside it too."""
 
 import base64
-import io
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
 from habcast.config.study import Study
-from habcast.files import write_text
+from habcast.files import atomic, write_text
 from habcast.scoring.cases import shown
+from habcast.scoring.figures import COLOURS
+from habcast.scoring.findings import Findings, Row
+from habcast.scoring.glossary import glossary, heading
+from habcast.scoring.hindcasts import MODEL
+from habcast.scoring.verdict import FEW_EVENTS, percent
+
+SHARES = {"from", "a_bloom_came", "share_of_blooms", "share_of_the_rest", "share_caught"}  # shown in percent
+SHARES |= {"mean_chance", "observed_frequency"}
+SKILL = {"average_precision", "brier_skill", "mean_iu"}  # rows with these are marked if they have few events
+DOTS_PER_INCH = 130
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    text: str
-    figure: Figure | None = None
-    table: list[dict[str, Any]] = field(default_factory=list)
-    more: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # tables that start folded
-    digits: int = 3
-
-
-def write_report(target: Path, study: Study, summary: str, sections: list[Section]) -> None:
-    def picture(figure: Figure) -> str:
-        if study.simulated:
-            figure.suptitle("Simulated data", color="#b5361c", fontsize=9, x=0.99, ha="right")
-        figure.savefig(stream := io.BytesIO(), format="png", dpi=110)
-        return "data:image/png;base64," + base64.b64encode(stream.getvalue()).decode()
-
-    def cell(value: Any, digits: int) -> str:
-        return " to ".join(shown(end, digits) for end in value) if isinstance(value, list) else shown(value, digits)
-
+def write_report(reports: Path, study: Study, findings: Findings, lineage: Mapping[str, str]) -> None:
+    """Write report.html and figures/. The date and the commit are in the page alone, which no stage reads."""
+    pictures = {}
+    with atomic(reports / "figures") as folder:
+        folder.mkdir()
+        for section in findings.sections:
+            if section.figure:
+                if study.simulated:
+                    section.figure.suptitle("Simulated data", color=COLOURS[0], fontsize=9, x=0.99, ha="right")
+                section.figure.savefig(path := folder / f"{_slug(section.title)}.png", dpi=DOTS_PER_INCH)
+                pictures[section.title] = base64.b64encode(path.read_bytes()).decode()
+    tables = [table for section in findings.sections for table in (section.table, *section.more.values())]
     pages = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
+    pages.filters |= {"slug": _slug, "heading": heading, "columns": _columns, "cell": _cell}
+    pages.tests["thin"] = _thin
     page = pages.get_template("report.html").render(
-        study=study, summary=summary, sections=sections, picture=picture, cell=cell
+        study=study,
+        verdict=findings.verdict,
+        sections=findings.sections,
+        pictures=pictures,
+        glossary=glossary(tables, findings.terms),
+        lineage=lineage,
+        written=datetime.now(ZoneInfo(study.timezone)).date(),
+        model=MODEL,
+        few_events=FEW_EVENTS,
     )
-    write_text(target, page)
+    write_text(reports / "report.html", page)
+
+
+def _slug(title: str) -> str:
+    return "-".join(re.findall(r"[^\W_]+", title.lower().replace("'", "")))
+
+
+def _columns(rows: list[Row]) -> dict[str, bool]:
+    """Each column, and whether it holds text. A row may lack some."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: all(isinstance(row.get(name, ""), str) for row in rows) for name in names}
+
+
+def _cell(value: Any, column: str, digits: int) -> str:
+    if isinstance(value, list):
+        return " to ".join(shown(end, digits) for end in value)
+    if column in SHARES and isinstance(value, int | float):
+        return percent(value)
+    return f"{value:,}" if type(value) is int else shown(value, digits)
+
+
+def _thin(row: Row) -> bool:
+    return bool(SKILL & row.keys()) and row.get("blooms", FEW_EVENTS) < FEW_EVENTS

@@ -96,7 +96,7 @@ def place_scores(tested: xr.Dataset) -> list[Row]:
             onsets = Cases.of(chance, outcome.values, weight=known & (chances[PERSISTENCE] == 0))
             rows.append(
                 {"place": tested.place, "level": float(one.level), "days": int(one.last_lead), "forecast": name}
-                | {"cases": round(cases.size), "blooms": round(cases.blooms)}
+                | {**cases.tally(), "onsets": round(onsets.blooms)}
                 | {"average_precision": cases.average_precision(), "onset_precision": onsets.average_precision()}
                 | {"brier_skill": cases.brier_skill(usual)}
             )
@@ -120,7 +120,7 @@ def band_scores(cases: pd.DataFrame, bands: Sequence[Band]) -> list[Row]:
         for rank, band in enumerate(bands):
             given = Cases.of(cases[name], cases.outcome, weight=number == rank)
             rows.append(
-                {"forecast": name, "band": band.name, "from": band.at_least, "cases": round(given.size)}
+                {"forecast": name, "band": band.name, "from": band.at_least, **given.tally()}
                 | {
                     "a_bloom_came": ratio(given.blooms, given.size),
                     "share_of_blooms": ratio(given.blooms, every.blooms),

@@ -50,12 +50,13 @@ def intervals(tested: Hindcasts, lead: int, *, seed: int) -> list[Row]:
     def total(values: np.ndarray) -> np.ndarray:
         return draws @ np.bincount(block, values, count)
 
+    reference = total(tested.cases(CLIMATOLOGY, lead).squared_errors())
+
     def resampled(name: str) -> dict[str, np.ndarray]:
         cases = tested.cases(name, lead)
         (rank, ranks), bloom = cases.ranks(), cases.outcome > 0
         slot, slots = block * ranks + rank, count * ranks
         blooms, seen = (draws @ np.bincount(slot, weights, slots).reshape(count, -1) for weights in (bloom, None))
-        reference = total(tested.cases(CLIMATOLOGY, lead).squared_errors())
         with np.errstate(divide="ignore", invalid="ignore"):
             return {
                 "average_precision": np.array(list(map(precision_by_rank, blooms, seen, strict=True)), float),
@@ -68,11 +69,14 @@ def intervals(tested: Hindcasts, lead: int, *, seed: int) -> list[Row]:
         return np.quantile(defined, [0.05, 0.95]).tolist() if len(defined) >= 0.9 * RESAMPLES else None
 
     ours = resampled(MODEL)
-    rows = [{"lead_days": lead, "forecast": MODEL, **{key: interval(values) for key, values in ours.items()}}]
-    for name in (PERSISTENCE, LOGISTIC, TREES):
-        gains = {key: interval(ours[key] - values) for key, values in resampled(name).items()}
-        rows.append({"lead_days": lead, "forecast": f"gain over {name}", **gains})
-    return rows
+    scores = {MODEL: ours}
+    for name in BASELINES:
+        scores[f"gain over {name}"] = {key: ours[key] - values for key, values in resampled(name).items()}
+    events = round(tested.cases(MODEL, lead).blooms)
+    return [
+        {"lead_days": lead, "forecast": name, "blooms": events} | {key: interval(one) for key, one in found.items()}
+        for name, found in scores.items()
+    ]
 
 
 def onsets(tested: Hindcasts) -> list[Row]:
@@ -97,7 +101,8 @@ def false_alarms(tested: Hindcasts, lead: int) -> list[Row]:
         rows.append(
             {
                 "lead_days": lead,
-                "threshold": f"{threshold:.0%}",
+                "warning_from": f"{threshold:.0%}",
+                "blooms": round(cases.blooms),
                 "false_alarms_per_season": round(counts.false_alarms / seasons),
                 "hits_per_season": round(counts.hits / seasons),
                 "hit_rate": counts.warning_scores()["hit_rate"],

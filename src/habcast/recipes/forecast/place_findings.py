@@ -1,21 +1,22 @@
 """What the report says of sites and areas."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import xarray as xr
 
 from habcast.config.params import Params
+from habcast.scoring.findings import Findings, Row, Section
 from habcast.scoring.hindcasts import FROM_TEXT, MODEL
-from habcast.scoring.page import Section
-from habcast.scoring.place_hindcasts import band_scores, peaks, place_scores
-from habcast.scoring.sections import Findings, Row
+from habcast.scoring.place_hindcasts import band_scores, peaks, place_scores, place_table
 from habcast.scoring.skill import beats_baselines
+from habcast.scoring.verdict import Standing, compare, counted, standings
 from habcast.targets import ANY_REPORT, COAST, WINDOWS
 
 SCORES = "average_precision", "onset_precision", "brier_skill"
 METHOD = (
-    "A case is one place and one issue day. Onset precision is the average precision over the places that were under "
-    "the level on that day. Brier skill is against the place's frequency at that time of year."
+    "Here a case is one place and one issue day, and an onset is an event at a place that was under the level on that "
+    "day. Brier skill is against the seasonal climatology."
 )
 
 
@@ -52,11 +53,33 @@ def with_places(found: Findings, params: Params, tested: Sequence[xr.Dataset]) -
         "table": list(map(_shown, own)),
         "beats_baselines": beats_baselines([row for row in own if row["forecast"] != FROM_TEXT]),
     }
-    return found._replace(
-        sections=[*sections, *found.sections],
+    points = [
+        _in_words(table, places.sizes["site"], labels.level) for table, places in zip(tables, tested, strict=True)
+    ]
+    return replace(
+        found,
+        verdict=found.verdict._replace(points=[*found.verdict.points, *points]),
+        sections=[*found.sections, *sections],
         metrics=found.metrics | metrics,
         domains=found.domains | {COAST: coast},
         place_scores=rows,
+        place_hindcasts={forecast: place_table(tested, forecast) for forecast in (MODEL, FROM_TEXT)},
+    )
+
+
+def _in_words(table: list[Row], places: int, own_level: float) -> str:
+    """The study's own level in the first window, and then every level and window in which habcast is not ahead."""
+    found = {
+        (level, days): compare([row for row in table if (row["level"], row["days"]) == (level, days)], SCORES[0])
+        for level, days in dict.fromkeys((row["level"], row["days"]) for row in table)
+    }
+    weak = {
+        f"{_level(level)} in {days} days": one for (level, days), one in found.items() if one.standing != Standing.AHEAD
+    }
+    rest = standings(weak, "for {}") if weak else f"{Standing.AHEAD} at each level and window"
+    return (
+        f"Over {counted(places, table[0]['place'])}, its average precision for {_level(own_level)} in {WINDOWS[0]} "
+        f"days is {found[own_level, WINDOWS[0]]}. It is {rest}. These scores have no intervals."
     )
 
 

@@ -1,21 +1,19 @@
 """The paper's recipe, stage by stage."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
 import xarray as xr
 
 from habcast.errors import HabcastError
-from habcast.files import read_json
 from habcast.observations.truth import Seasons
 from habcast.recipes.base import Recipe
 from habcast.recipes.paper.days import paper_split
 from habcast.tracking.searches import SearchRecord
 
 if TYPE_CHECKING:
-    from habcast.scoring.figures import Maps
-    from habcast.scoring.sections import Findings
+    from habcast.scoring.findings import Findings
 
 
 class PaperRecipe(Recipe):
@@ -37,11 +35,10 @@ class PaperRecipe(Recipe):
             export_best(self.workspace, executor, best)
             yield best.domain, best.record
 
-    def findings(self, hindcasts: Mapping[str, xr.Dataset], maps: Maps) -> Findings:
+    def findings(self) -> Findings:
         from habcast.recipes.paper.findings import paper_findings
 
-        searches = {domain: read_json(self.workspace.model(domain) / "search.json") for domain in hindcasts}
-        return paper_findings(hindcasts, searches, maps)
+        return paper_findings(self.workspace)
 
 
 RECIPE = PaperRecipe
