@@ -9,10 +9,11 @@ from ruamel.yaml import YAML
 
 from habcast.errors import HabcastError
 from habcast.files import atomic
+from habcast.setup.plots import PLOT_TEMPLATE
 from habcast.workspace import PACKAGE, TEMPLATE, Workspace
 
 STUDIES = PACKAGE / "studies"
-COPIED = ("dvc.yaml", "MLproject", ".gitignore", ".dvc/config", ".dvc/.gitignore", ".dvcignore")
+COPIED = ("dvc.yaml", "MLproject", ".gitignore", ".dvc/config", ".dvc/.gitignore", ".dvcignore", PLOT_TEMPLATE)
 
 
 def round_trip() -> YAML:

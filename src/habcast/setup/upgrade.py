@@ -1,6 +1,7 @@
 """Bring a workspace of an earlier release up to date.
 
-Only `dvc.yaml` and `params.yaml` change. Data, expectations, the MLflow store and the archive open as they are.
+Only `dvc.yaml`, its plot template and `params.yaml` change.
+Data, expectations, the MLflow store and the archive open as they are.
 """
 
 import shutil
@@ -13,6 +14,7 @@ from habcast.config.params import FORMAT, parse_params
 from habcast.errors import HabcastError
 from habcast.files import atomic
 from habcast.setup.create import STUDIES, round_trip
+from habcast.setup.plots import renew_plots
 from habcast.sources.download.upgrade import upgrade_fetch
 from habcast.targets import WINDOWS
 from habcast.workspace import TEMPLATE
@@ -32,6 +34,7 @@ def upgrade(root: Path) -> list[str]:
     params.setdefault("variables", {})  # dvc.yaml names it
     notes = _from_format_1(params, root) if written == 1 else []
     _renew_stages(pipeline)
+    renew_plots(root, pipeline, _load(TEMPLATE / "dvc.yaml"))
     for name, document in (("dvc.yaml", pipeline), ("params.yaml", params)):
         if not (backup := root / f"{name}{BACKUP}").exists():
             with atomic(backup) as path:
