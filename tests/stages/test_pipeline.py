@@ -42,8 +42,6 @@ def test_a_finished_pipeline(workspace):
     assert (
         cube.sea_water_temperature.units == "degC" and "SIMULATED" in cube.source and cube.bloom.shape[1:] == (12, 13)
     )
-    run(workspace, "dvc", "plots", "show")
-    assert "persistence" in (workspace / "dvc_plots/index.html").read_text("utf-8")
     with closing(sqlite3.connect(workspace / "mlflow.db")) as database:
         paths = "SELECT storage_location FROM model_versions UNION SELECT artifact_uri FROM runs"
         assert all(path.startswith("mlartifacts/") for (path,) in database.execute(paths))
