@@ -26,16 +26,16 @@ from habcast.variables import VARIABLES
     ],
 )
 def test_conversions(value, units, variable, expected):
-    assert convert(np.array([value]), units, variable) == pytest.approx([expected])
+    assert convert(np.array([value]), units, VARIABLES[variable]) == pytest.approx([expected])
 
 
 @pytest.mark.parametrize("units", ["", "furlongs of fog", "m", "9**9**9**9", "__import__('os')"])
 def test_unknown_and_unfit_units_are_refused(units):
     with pytest.raises(HabcastError, match="not a known unit of wind speed"):
-        convert(np.zeros(1), units, "wind_speed")
+        convert(np.zeros(1), units, VARIABLES["wind_speed"])
 
 
-@given(st.text("mskgWJ/*^-12 ()._deC", max_size=12), st.sampled_from(list(VARIABLES)))
+@given(st.text("mskgWJ/*^-12 ()._deC", max_size=12), st.sampled_from(list(VARIABLES.values())))
 def test_any_unit_that_fits_keeps_order(units, variable):
     if fits(units, variable):
         low, high = convert(np.array([1.0, 2.0]), units, variable)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from habcast.bulletin.reasons import REASONS
 from habcast.bulletin.waters import domain_name
-from habcast.bulletin.words import Text, counted, joined, label, listed, named, say, span, verbatim
+from habcast.bulletin.words import Text, counted, joined, listed, named, say, span, verbatim
 from habcast.daily.bands import LOWEST
 from habcast.daily.outlook import FAILED, Outlook
 from habcast.evidence.doubt import Doubt
@@ -68,7 +68,7 @@ def _doubt_flag(kind: Doubt, day: object) -> Text:
 
 def _inputs(outlook: Outlook) -> Iterator[Caution]:
     def flagged(kind: Notice) -> Text | None:
-        names = [label(flag.input) for flag in outlook.flags if flag.kind == kind]
+        names = [named(flag.label) for flag in outlook.flags if flag.kind == kind]
         return listed(names, MOST_INPUTS) if names else None
 
     if names := flagged(Notice.MISSING_INPUT):
@@ -101,7 +101,7 @@ def _notices(outlook: Outlook) -> Iterator[Caution]:
             say("Old model run"),
             say(
                 "The {names} comes from a run that is {days} days old.",
-                names=listed(list(map(label, old)), MOST_INPUTS),
+                names=listed([named(outlook.params.variable(name).label) for name in old], MOST_INPUTS),
                 days=max(old.values()),
             ),
             grave=False,

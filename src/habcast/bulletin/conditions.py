@@ -1,15 +1,15 @@
 """How each input stands against its normal, and how old it is."""
 
+from collections import ChainMap
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from habcast.bulletin.words import Text, label
+from habcast.bulletin.words import Text, named
 from habcast.daily.outlook import Outlook
 from habcast.grid.gaps import carry_forward
 from habcast.targets import COAST
-from habcast.variables import VARIABLES
 
 LOOKBACK_DAYS = 30
 # What to show for the units of variables.py, and the factor that leads to it.
@@ -52,24 +52,27 @@ def conditions(outlook: Outlook) -> list[Condition]:
     """The models' own inputs come first."""
     params, models = outlook.params, [champion.model for champion in outlook.champions]
     used = [name for model in models for name in model.about.uses]
-    named = [model for model in models if model.about.domain != COAST]  # only these have normals
+    domains = [model for model in models if model.about.domain != COAST]  # only these have normals
     inputs = outlook.morning.observations.inputs
+    variables = ChainMap(dict(params.known_variables), *(model.about.variables for model in models))
     days, found = pd.date_range(end=outlook.day, periods=LOOKBACK_DAYS, unit="us"), []
     for name in dict.fromkeys([*used, *params.inputs] if models else []):
         values, filled = carry_forward(inputs.values(name, outlook.box, days), params.grid.fill_days)
-        newest, rows = [], []
-        for model in named or models:
+        variable, newest, rows = variables[name], [], []
+        for model in domains or models:
             at = slice(None), *outlook.box.window(model.about.box)
-            means = values[at][:, model.sea].mean(axis=1)
-            fresh = days[~np.isnan(means) & ~filled[at][:, model.sea].all(axis=1)]
+            cells = values[at][:, model.sea]
+            # Clouds and sparse samples always leave some cells without a study's own variable.
+            means = pd.DataFrame(cells).mean(axis="columns", skipna=variable.own).to_numpy()
+            fresh = days[~np.isnan(means) & ~(filled[at][:, model.sea] | np.isnan(cells)).all(axis=1)]
             newest.append(fresh[-1] if len(fresh) else None)
             normals = model.arrays.get(f"normal_{name}")
             if not np.isnan(means[-1]):
                 rows.append(
                     [means[-1], *(np.full(2, np.nan) if normals is None else normals[outlook.day.day_of_year - 1])]
                 )
-        units, factor = UNITS.get(VARIABLES[name].units, (VARIABLES[name].units, 1))
+        units, factor = (variable.units, 1) if variable.own else UNITS.get(variable.units, (variable.units, 1))
         latest = None if None in newest else min(filter(None, newest))
         value, normal, spread = factor * np.mean(rows or [[np.nan] * 3], axis=0)
-        found.append(Condition(label(name), units, name in used, latest, value, normal, spread))
+        found.append(Condition(named(variable.label), units, name in used, latest, value, normal, spread))
     return found

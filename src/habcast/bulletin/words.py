@@ -8,7 +8,6 @@ import pandas as pd
 
 from habcast.bulletin.languages import Language
 from habcast.config.bulletin import CELLS_PER_LITRE, Bulletin
-from habcast.variables import VARIABLES
 
 PLAIN_ENGLISH = Language()
 
@@ -51,10 +50,6 @@ def verbatim(text: str) -> Text:
 def named(name: str) -> Text:
     """A word or a name from params.yaml."""
     return Text(lambda language: language.term(name))
-
-
-def label(variable: str) -> Text:
-    return named(VARIABLES[variable].label)
 
 
 def figure(number: float) -> Text:

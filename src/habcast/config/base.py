@@ -2,9 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
-
-from habcast.variables import VARIABLES
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Block(BaseModel):
@@ -13,13 +11,7 @@ class Block(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-def _known(name: str) -> str:
-    if name not in VARIABLES:
-        raise ValueError(f"unknown variable; choose from {', '.join(VARIABLES)}")
-    return name
-
-
-VariableName = Annotated[str, AfterValidator(_known)]
+VariableName = str  # `Params` checks it, since a study may declare its own
 # Names end up in file names, DVC stage names, shell commands and model names.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,39}$")]
 Latitude = Annotated[float, Field(ge=-90, le=90)]

@@ -10,12 +10,15 @@ from habcast.config.base import Block, Name, VariableName
 from habcast.config.bulletin import Bulletin
 from habcast.config.fetch import Fetch
 from habcast.config.recipes import Domain, ForecastSettings, PaperSettings
-from habcast.config.sources import Source
+from habcast.config.sources import FieldsSource, Source
 from habcast.config.study import Compute, Grid, Labels, Quality, Study
+from habcast.config.tables import StationsSource
+from habcast.config.variables import OwnName, OwnVariable
 from habcast.errors import HabcastError
 from habcast.evidence.rules import Rules
 from habcast.grid.lattice import Box
 from habcast.targets import COAST
+from habcast.variables import VARIABLES, Variable, Variables
 
 FORMAT = 3
 
@@ -26,7 +29,7 @@ class Params(Block):
     grid: Grid
     domains: dict[Name, Domain] = Field(max_length=500)
     labels: Labels
-    variables: dict[Name, object] = {}
+    variables: dict[OwnName, OwnVariable] = Field({}, max_length=30)
     inputs: list[VariableName]
     sources: dict[Name, Source] = Field(min_length=1)
     quality: Quality = Quality()
@@ -56,6 +59,22 @@ class Params(Block):
         """The sources that hold bloom records."""
         return [name for name, source in self.sources.items() if source.kind in ("sightings", "places")]
 
+    @property
+    def own_variables(self) -> dict[str, Variable]:
+        return {name: declared.named(name) for name, declared in self.variables.items()}
+
+    @property
+    def known_variables(self) -> Variables:
+        """habcast's, and the study's own."""
+        return VARIABLES | self.own_variables
+
+    @property
+    def input_variables(self) -> Variables:
+        return {name: self.variable(name) for name in self.inputs}
+
+    def variable(self, name: str) -> Variable:
+        return self.known_variables[name]
+
     def box(self, domain: str) -> Box:
         """The domain's cells: its corner moves to the nearest corner of the study's lattice."""
         if domain == COAST:
@@ -65,6 +84,22 @@ class Params(Block):
         grid, corner = self.grid, self.domains[domain]
         row, column = grid.region.offset(corner.south, corner.west)
         return grid.region.part(row, column, grid.domain_rows, grid.domain_columns)
+
+    @model_validator(mode="after")
+    def _variables_exist(self) -> Self:
+        known, named = self.known_variables, {"inputs": set(self.inputs)}
+        for name, source in self.sources.items():
+            if isinstance(source, FieldsSource):
+                named[f"sources.{name}.names"] = set(source.names)
+            elif isinstance(source, StationsSource):
+                named[f"sources.{name}"] = source.other_roles | set(source.blank_is_zero)
+        for place, names in named.items():
+            if unknown := names - known.keys():
+                raise ValueError(
+                    f"{place} has {', '.join(sorted(unknown))}, which is unknown. Declare it under variables, "
+                    f"with a unit and a range, or choose from {', '.join(known)}"
+                )
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

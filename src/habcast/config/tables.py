@@ -59,10 +59,15 @@ class Layout(Block):
             raise ValueError("use an IANA name such as UTC or Asia/Seoul")
         return name
 
+    @property
+    def other_roles(self) -> set[str]:
+        """Those that the settings name, beyond `roles`."""
+        return {*self.columns, *self.units, *(self.missing if isinstance(self.missing, dict) else ())} - {*self.roles}
+
     @model_validator(mode="after")
     def _roles_exist(self) -> Self:
-        named = {*self.columns, *self.units, *(self.missing if isinstance(self.missing, dict) else ())}
-        if self.roles and (unknown := named - set(self.roles)):
+        """Those of a table of readings may be the study's own variables, so `Params` checks them."""
+        if self.roles and not isinstance(self, StationsSource) and (unknown := self.other_roles):
             raise ValueError(f"unknown role {', '.join(sorted(unknown))}; choose from {', '.join(self.roles)}")
         return self
 

@@ -79,4 +79,6 @@ def _changed_setting(about: About, params: Params) -> str | None:
         "labels.kind": about.rules.sampled == ours.sampled,
         "labels.threshold": about.rules.level == ours.level or not level_is_known,
     }
+    for name in set(about.uses) & about.variables.keys() & params.variables.keys():
+        matches[f"variables.{name}.unit"] = about.variables[name].units == params.variable(name).units
     return next((name for name, same in matches.items() if not same), None)

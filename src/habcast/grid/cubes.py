@@ -11,7 +11,7 @@ import xarray as xr
 
 from habcast.files import atomic
 from habcast.grid.lattice import Box
-from habcast.variables import VARIABLES
+from habcast.variables import Variable
 
 FORMAT = 2  # format 1 lacks `credence` and `value`
 DIMS = "time", "lat", "lon"
@@ -27,12 +27,16 @@ class Truth(NamedTuple):
 
 
 def make_cube(
-    box: Box, days: pd.DatetimeIndex, inputs: Mapping[str, tuple[np.ndarray, np.ndarray]], truth: Truth, sea: np.ndarray
+    box: Box,
+    days: pd.DatetimeIndex,
+    inputs: Mapping[Variable, tuple[np.ndarray, np.ndarray]],
+    truth: Truth,
+    sea: np.ndarray,
 ) -> xr.Dataset:
     """`inputs` holds each one's values, and where they were carried forward."""
     cube = xr.Dataset(coords={"time": ("time", days, {"standard_name": "time", "axis": "T"}), **cell_centres(box)})
-    for name, (values, carried) in inputs.items():
-        attrs = {"standard_name": name, "units": VARIABLES[name].units, "cell_methods": "time: mean"}
+    for variable, (values, carried) in inputs.items():
+        name, attrs = variable.name, variable.attributes | {"cell_methods": "time: mean"}
         cube[name] = DIMS, values, {**attrs, "ancillary_variables": f"{name}_filled"}
         cube[f"{name}_filled"] = DIMS, carried.astype("i1"), _flag("taken from an earlier day", "no yes")
     return cube.assign(

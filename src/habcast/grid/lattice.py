@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 KM_PER_DEGREE = 111.195
+POINT = 1e-6  # degrees; the side of a cell that is one position
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Box:
     cell_lon: float
     rows: int
     columns: int
+
+    @classmethod
+    def point(cls, lat: float, lon: float) -> Box:
+        """One tiny cell, with its centre at a position."""
+        return cls(lat - POINT / 2, lon - POINT / 2, POINT, POINT, 1, 1)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -44,17 +44,40 @@ def interpolate(values: np.ndarray, lats: np.ndarray, lons: np.ndarray, box: Box
     rows, columns = _linear(lats, box.lats), _linear(lons, box.lons)
     weight = rows @ valid.astype("f8") @ columns.T
     result = (rows @ np.where(valid, values, 0) @ columns.T) / np.where(weight > 1e-9, weight, np.nan)
+    if box.shape == (1, 1):
+        return np.where(np.isnan(result), _nearest_to_point(values, lats, lons, box, reach_km), result).astype("f4")
     days_by_mask: dict[bytes, list[int]] = {}
     for day in np.flatnonzero(np.isnan(result).any(axis=(1, 2)) & valid.any(axis=(1, 2))):
         days_by_mask.setdefault(valid[day].tobytes(), []).append(int(day))
     for days in days_by_mask.values():
         row, column = np.nonzero(np.isnan(result[days[0]]))
         source_row, source_column = np.nonzero(valid[days[0]])
-        km = distance_km(box.lats[row, None], box.lons[column, None], lats[source_row], lons[source_column])
-        nearest, at = km.argmin(axis=1), np.array(days)[:, None]
-        taken = values[at, source_row[nearest], source_column[nearest]]
-        result[at, row, column] = np.where(km.min(axis=1) <= reach_km, taken, np.nan)
+        here, at = (box.lats[row], box.lons[column]), np.array(days)[:, None]
+        nearest = _nearest(_on_sphere(lats[source_row], lons[source_column]), _on_sphere(*here))
+        source_row, source_column = source_row[nearest], source_column[nearest]
+        km = distance_km(*here, lats[source_row], lons[source_column])
+        result[at, row, column] = np.where(km <= reach_km, values[at, source_row, source_column], np.nan)
     return result.astype("f4")
+
+
+def _nearest(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Clouds give each day a mask of its own, so comparing every pair would take too long."""
+    from scipy.spatial import KDTree
+
+    return KDTree(points).query(targets)[1]
+
+
+def _on_sphere(lat: np.ndarray, lon: np.ndarray) -> np.ndarray:
+    lat, lon = np.radians(lat), np.radians(lon)
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=1)
+
+
+def _nearest_to_point(values: np.ndarray, lats: np.ndarray, lons: np.ndarray, box: Box, reach_km: float) -> np.ndarray:
+    """For a box of one cell, all days at once: the nearest value within reach, as (day, 1, 1)."""
+    km = distance_km(box.lats, box.lons, lats[:, None], lons).ravel()
+    order = np.argsort(km, kind="stable")
+    by_distance = np.where(km[order] <= reach_km, values.reshape(len(values), -1)[:, order], np.nan)
+    return np.take_along_axis(by_distance, np.isfinite(by_distance).argmax(axis=1)[:, None], axis=1)[..., None]
 
 
 def _linear(axis: np.ndarray, targets: np.ndarray) -> np.ndarray:

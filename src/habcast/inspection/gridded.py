@@ -7,19 +7,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from habcast.config.sources import Accumulation, FieldsSource
+from habcast.config.sources import hints_of
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.inspection.report import NOTHING, Report, Setting, rounded
 from habcast.sources.fields import is_gridded, read_fields, summarise
 from habcast.sources.fields.blocks import NEVER_NEGATIVE
-from habcast.variables import VARIABLES
-
-POINT = 1e-6  # degrees; the side of a region that is one position
 
 
 def describe_fields(path: Path, setting: Setting) -> Report:
-    grids = read_fields(path, region=setting.region, accumulation=_accumulation(setting))
+    grids = read_fields(path, region=setting.region, known=setting.variables, hints=hints_of(setting.source))
     if not grids:
         return Report(str(path), f"a gridded file. {NOTHING}")
     report = Report(str(path), "gridded fields, with times in UTC")
@@ -29,7 +26,11 @@ def describe_fields(path: Path, setting: Setting) -> Report:
     report.facts["grid"] = " and ".join(f"{grid.sizes['lat']} x {grid.sizes['lon']} points" for grid in grids)
     for name, rows in summary.groupby("variable", sort=False):
         ends = {"low": rounded(rows.low.min()), "high": rounded(rows.high.max())}
-        report.ranges.append({"variable": name, "units": VARIABLES[str(name)].units, "readings": len(rows), **ends})
+        report.ranges.append(
+            {"variable": name, "units": setting.variables[str(name)].units, "readings": len(rows), **ends}
+        )
+    if composites := [_lengths(grid).max() for grid in grids if grid["composite"].any()]:
+        report.facts["composites"] = f"of {max(composites)} days, each used only after its period has ended"
     report.facts["checked over"] = (
         "the study's region" if setting.region else "the whole grid; a study checks its region"
     )
@@ -51,9 +52,10 @@ def values_at(path: Path, position: str, setting: Setting | None = None) -> list
         raise HabcastError(f"--at {position} is not a position. Give latitude, then longitude, as in --at 34.5,127.5.")
     if not is_gridded(path):
         raise HabcastError(f"--at is for GRIB and NetCDF files, and {path} is neither. Leave it out.")
-    here = Box(lat, lon, POINT, POINT, 1, 1)
+    setting = setting or Setting()
+    here = Box.point(lat, lon)
     values: list[tuple[str, str, float | None]] = []
-    for grid in read_fields(path, region=here, accumulation=_accumulation(setting)):
+    for grid in read_fields(path, region=here, known=setting.variables, hints=hints_of(setting.source)):
         lats, lons = grid.lat.values, here.unwrap(grid.lon)
         row, column = abs(lats - lat).argmin(), abs(lons - lon).argmin()
         step = max(abs(np.diff(lats)).max(initial=0), abs(np.diff(lons)).max(initial=0)) or 1
@@ -63,13 +65,13 @@ def values_at(path: Path, position: str, setting: Setting | None = None) -> list
         series = _by_step(grid.isel(lat=row, lon=column))
         values += zip(grid["name"].values.tolist(), times, map(rounded, series), strict=True)
     return [
-        {"variable": name, "time": time, "value": value, "units": VARIABLES[name].units}
+        {"variable": name, "time": time, "value": value, "units": setting.variables[name].units}
         for name, time, value in dict.fromkeys(values)
     ]
 
 
-def _accumulation(setting: Setting | None) -> Accumulation | None:
-    return setting.source.accumulation if setting and isinstance(setting.source, FieldsSource) else None
+def _lengths(grid: xr.Dataset) -> np.ndarray:
+    return (grid["end"] - grid["start"]).dt.days.values
 
 
 def _by_step(point: xr.Dataset) -> pd.Series:

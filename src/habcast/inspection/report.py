@@ -15,11 +15,13 @@ from habcast.config.study import Quality
 from habcast.grid.lattice import Box
 from habcast.observations.screening import describe, screen
 from habcast.sources.tables import UnitError
+from habcast.variables import VARIABLES, Variables
 from habcast.workspace import TEMPLATE, Workspace
 
 NOTHING = (
     "It holds none of the variables that habcast uses. If it is a table with other headers, name them under its "
-    "source in params.yaml, as in `columns: {date: Datum, lat: Breite, count: Zellen}`."
+    "source in params.yaml, as in `columns: {date: Datum, lat: Breite, count: Zellen}`. Anything else that "
+    "is measured can be declared under `variables`."
 )
 SHOWN = 5  # stray readings
 LISTED = 6  # names, days and results
@@ -36,6 +38,10 @@ class Setting:
     @property
     def expectations(self) -> Path:
         return self.workspace.expectations if self.workspace else TEMPLATE / "expectations"
+
+    @property
+    def variables(self) -> Variables:
+        return self.workspace.params.known_variables if self.workspace else VARIABLES
 
     @property
     def quality(self) -> Quality:
@@ -79,7 +85,9 @@ class Report:
         if readings.empty:
             self.kind += ", but it holds none"
             return
-        screened = screen(setting.name, kind, readings, setting.expectations, setting.region)
+        screened = screen(
+            setting.name, kind, readings, setting.expectations, setting.region, variables=setting.variables
+        )
         self.facts["set aside"] = len(screened.strays)
         self.set_aside = [describe(stray) for _, stray in screened.strays.head(SHOWN).iterrows()]
         if refusal := screened.refusal(setting.quality.max_bad_share):

@@ -20,7 +20,7 @@ from habcast.sources.station_places import station_places
 from habcast.sources.stations import WIND, read_stations
 from habcast.sources.tables import Table, UnitError, headers, read_table
 from habcast.sources.toxins import is_toxin_table
-from habcast.variables import VARIABLES
+from habcast.variables import Variables
 
 TITLES = {
     "sightings": "bloom records",
@@ -41,7 +41,7 @@ def describe_table(path: Path, setting: Setting) -> Report:
         layout = setting.source if isinstance(setting.source, Layout) else None
         feeds = setting.workspace.params.feeds if setting.workspace else []
         table = read_table(path, layout, source=setting.name, strays=setting.name in feeds)
-    kind = setting.source.kind if setting.source else _kind(table)
+    kind = setting.source.kind if setting.source else _kind(table, setting.variables)
     of_cells = not (setting.workspace and setting.workspace.params.labels.quantity)
     if kind in ("sightings", "places") and of_cells and is_toxin_table(table) and not table.layout.headers("count"):
         kind = "toxins"
@@ -55,7 +55,12 @@ def describe_table(path: Path, setting: Setting) -> Report:
         report.block = {setting.name: block}
         (_stations if kind == "stations" else add_sightings)(table, setting, report, block)
         block["columns"] = dict(table.found)
-        if kind == "sightings" and not setting.source and "lat" in table.found and any(map(table.find, VARIABLES)):
+        if (
+            kind == "sightings"
+            and not setting.source
+            and "lat" in table.found
+            and any(map(table.find, setting.variables))
+        ):
             _also_stations(path, table, setting, report)
     report.facts["left out"] = dict(+table.skipped)
     used = {*table.found.values(), *table.consulted}
@@ -70,19 +75,19 @@ def _also_stations(path: Path, table: Table, setting: Setting, report: Report) -
         _stations(replace(table, found=dict(table.found)), setting, readings, block)
     except HabcastError as error:
         readings.refused.append(str(error))
-    table.consulted.update(filter(None, map(table.find, VARIABLES)))
+    table.consulted.update(filter(None, map(table.find, setting.variables)))
     report.include(replace(readings, refused=[], cautions=[], set_aside=[]))
     report.facts["as readings"] = " ".join(readings.refused) or "a second source can read its inputs"
     report.block[f"{setting.name}_inputs"] = block
 
 
-def _kind(table: Table) -> str:
+def _kind(table: Table, variables: Variables) -> str:
     if table.cells.columns.empty:
         raise table.lacks("date")
     positioned = table.find("lat") or table.find("lon") or table.find("points")
     if not (table.find("species") or table.find("genus")):
-        spread_parameters(table)
-    measured = any(map(table.find, VARIABLES))
+        spread_parameters(table, variables)
+    measured = any(map(table.find, variables))
     units = [
         *table.units.values(),
         *(unit for own in table.matching(f".*({headers.UNITS})") for unit in set(table.cells[own])),
@@ -113,7 +118,7 @@ def _stations(table: Table, setting: Setting, report: Report, block: dict[str, A
     places = None
     if setting.workspace and isinstance(setting.source, StationsSource):
         places = station_places(setting.source, setting.workspace.data, setting.region)
-    spread_parameters(table)
+    spread_parameters(table, setting.variables)
     ids = table.text("station").unique() if table.find("station") else []
     unplaced = places is None and not (table.find("lat") and table.find("lon"))
     if unplaced:
@@ -122,17 +127,17 @@ def _stations(table: Table, setting: Setting, report: Report, block: dict[str, A
         )
         block["positions"] = {station: ["LAT", "LON"] for station in ids} if len(ids) > 1 else ["LAT", "LON"]
         report.refused.append(f"It has no latitude and longitude. Give them in {table.setting('positions')}.")
-    times = table.times(setting.timezone)
+    times = table.times(setting.timezone, strays=True).dropna()
     report.facts["stations"] = len(ids) or 1
 
-    inputs = setting.workspace.params.inputs if setting.workspace and setting.source else VARIABLES
+    inputs = setting.workspace.params.input_variables if setting.workspace and setting.source else setting.variables
     wind = table.find("wind_speed") and table.find("wind_from_direction")
     parts = []
     # One variable at a time, so that one without a unit does not hide the others.
     for name in (name for name in inputs if table.find(name) or (wind and name in WIND)):
         try:
-            parts.append(read_stations(table, [name], setting.timezone, places, setting.region))
-            report.add_range(name, VARIABLES[name].units, parts[-1].value)
+            parts.append(read_stations(table, {name: inputs[name]}, setting.timezone, places, setting.region))
+            report.add_range(name, inputs[name].units, parts[-1].value)
             if parts[-1].empty and len(table.cells):
                 report.cautions.append(f"It gives no usable value of {name}. Check {table.setting(f'columns.{name}')}.")
         except UnitError as error:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -22,6 +23,7 @@ from habcast.sources.places.nifs import days_asked
 from habcast.workspace import Workspace
 
 FUTURE = "is dated after today"
+DAYS_AHEAD = 2 * DAY  # a station may stamp today's last reading with the midnight that ends it
 
 
 @dataclass
@@ -49,7 +51,10 @@ class Checker:
         if name in params.feeds:
             readings = as_records(place(readings, params.rules, self.workspace.shore))
             readings.loc[readings.date > today(params.study.timezone), "problem"] = FUTURE
-        return screen(name, kind, readings, self.workspace.expectations, params.grid.region, since)
+        elif kind == "stations":
+            readings["problem"] = np.where(readings.time >= today(params.study.timezone) + DAYS_AHEAD, FUTURE, "")
+        folder, region = self.workspace.expectations, params.grid.region
+        return screen(name, kind, readings, folder, region, since, params.known_variables)
 
     def add(self, screened: Screened, receipt: Receipt, issued_by: pd.Timestamp | None = None) -> dict[str, int]:
         """Take a source's sound readings. Returns what else was left out, by reason."""
@@ -66,7 +71,14 @@ class Checker:
 
             set_aside = set(readings.reading[screened.strays.index])
             folder, zone = self.target / "fields" / name, params.study.timezone
-            daily_fields(self.ingested / name, folder, timezone=zone, set_aside=set_aside, issued_by=issued_by)
+            daily_fields(
+                self.ingested / name,
+                folder,
+                timezone=zone,
+                set_aside=set_aside,
+                issued_by=issued_by,
+                variables=params.known_variables,
+            )
             self.fields.append(name)
         return {}
 

@@ -38,8 +38,8 @@ def completeness(days: pd.DatetimeIndex, readings: Readings, params: Params) -> 
     for name in params.inputs:
         given = np.isin(day_numbers(days), np.concatenate(list(_days_given(readings, name, params))))
         missing = days[~given].to_series()
-        gaps = missing.groupby((missing.diff().dt.days != 1).cumsum())
-        gap = gaps.get_group(gaps.size().idxmax()) if len(missing) else None
+        gaps = (missing.diff().dt.days != 1).cumsum()
+        gap = missing[gaps == gaps.mode()[0]] if len(missing) else None
         longest = "" if gap is None else f"{gap.min():%Y-%m-%d} to {gap.max():%Y-%m-%d}"
         rows.append((name, len(days), int(given.sum()), len(missing) / len(days), longest))
     return pd.DataFrame(rows, columns=["variable", "days", "days_given", "missing_share", "longest_gap"])

@@ -33,7 +33,7 @@ def grid_seasons(
         values = {}
         for name in inputs:
             filled, carried = carry_forward(observations.inputs.values(name, box, with_earlier), fill_days)
-            values[name] = filled[fill_days:], carried[fill_days:]
+            values[params.variable(name)] = filled[fill_days:], carried[fill_days:]
         year = calendar.year_of(days)
         found = truth(params, observations, box, days, np.isin(year, seasons.named))
         found.observed[~np.isin(year, years)] = False

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from habcast.config.study import Grid
 from habcast.grid.lattice import Box
@@ -23,6 +24,7 @@ STATION_DAYS = {
     "variable": "str",
     "value": "float64",
 }
+POINTS = ["date", "lat", "lon", "value"]
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,20 @@ class Readings:
         if len(stations):
             values = np.where(np.isnan(values), from_stations(stations, box, days, self.grid.station_reach_km), values)
         return values
+
+    def points(self, name: str, lat: ArrayLike, lon: ArrayLike, days: pd.DatetimeIndex) -> pd.DataFrame:
+        """`date`, `lat`, `lon` and `value` on `days`: of every station, and of the fields at each position.
+
+        A station's value is not held until its next. A position takes the fields as a cell's centre does.
+        """
+        stations = self.stations[(self.stations.variable == name) & self.stations.date.isin(days)]
+        parts, fields = [stations[POINTS]], [dataset for dataset in self.fields if name in dataset]
+        positions = dict.fromkeys(zip(np.asarray(lat, float), np.asarray(lon, float), strict=True)) if fields else {}
+        for north, east in filter(lambda position: np.isfinite(position).all(), positions):
+            values = from_fields(fields, name, Box.point(north, east), days, self.grid.sea_reach_km).ravel()
+            parts.append(pd.DataFrame({"date": days, "lat": north, "lon": east, "value": values}).dropna())
+        points = pd.concat(parts).astype({column: STATION_DAYS[column] for column in POINTS})
+        return points.sort_values("date", kind="stable", ignore_index=True)
 
     def run_ages(self, day: pd.Timestamp) -> dict[str, int]:
         """For each input that a numerical forecast gives on a day, how many days old its newest run is."""

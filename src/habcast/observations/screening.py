@@ -14,7 +14,7 @@ from habcast.grid.lattice import Box
 from habcast.observations import suites
 from habcast.sources.positions import swapped
 from habcast.targets import ANY_REPORT
-from habcast.variables import VARIABLES
+from habcast.variables import VARIABLES, Variables
 
 BLOOM_RECORD = "sightings"  # stands for the variable of a bloom record
 # Dry spells, nights, closed sluices and sheltered harbours give long runs of one value.
@@ -26,6 +26,7 @@ OFTEN_STEADY = (
     "sea_surface_wave_significant_height",
 )
 FEW_CELLS = 9  # so few can be equal by chance
+UNDATED = "has a date that cannot be read"
 CORRECT_IT = "Correct the row, or remove it."
 LISTED = ["source", "file", "row", "time", "variable", "value", "problem", "remedy"]
 
@@ -60,6 +61,7 @@ def screen(
     folder: Path,
     region: Box | None,
     since: pd.Timestamp = pd.Timestamp.min,
+    variables: Variables = VARIABLES,
 ) -> Screened:
     """Apply the suites in `folder` to station readings, a summary of fields, or sightings.
 
@@ -67,8 +69,11 @@ def screen(
     """
     if kind == "stations":
         batch = readings[["time", "lat", "lon", "value"]].assign(days_unchanged=_days_unchanged(readings))
+        readings = readings.assign(problem=readings.get("problem", ""))
+        readings.loc[readings.time.isna(), "problem"] = UNDATED
     elif kind == "fields":
-        batch = _fields_batch(readings, suites.bounds(folder))
+        readings = readings[(readings.valid_cells > 0) | readings.variable.isin(VARIABLES)]  # clouds are no fault
+        batch = _fields_batch(readings, suites.bounds(folder, variables))
     else:
         kind, readings = "sightings", readings.assign(variable=BLOOM_RECORD)
         batch = readings.rename(columns={"date": "time"})[["time", "lat", "lon", "value", "confidence"]]
@@ -76,16 +81,18 @@ def screen(
     if "lat" in batch:
         batch["swapped"] = swapped(batch.lat, batch.lon, region).astype("i1")
     # A column per variable lets one run of the suite judge each on its own readings.
-    for name in set(readings.variable.unique()) & VARIABLES.keys():
+    for name in set(readings.variable.unique()) & variables.keys():
         batch[name] = batch.value.where(readings.variable == name).astype("f4")
     if "speed" in readings and readings.speed.notna().any():
         batch["wind_speed"] = readings.speed.fillna(batch.get("wind_speed", np.nan))
     if (earlier := batch.time < since).any():
         batch, readings = batch[~earlier], readings[~earlier]
 
-    ranges = [item for item in suites.load(folder, "ranges") if item["kwargs"].get("column") in batch]
+    ranges = [item for item in suites.ranges(folder, variables) if item["kwargs"].get("column") in batch]
     expectations = ranges + suites.load(folder, kind)
     strays = _strays(source, readings, batch, expectations)
+    strays["label"] = strays.variable.map({name: variable.label for name, variable in variables.items()})
+    strays["unit"] = strays.variable.map(lambda name: variables[name].units if name in variables else "cells/L")
     tally = pd.DataFrame({"readings": readings.variable.value_counts().rename(str), "source": source})
     tally = tally[tally.readings > 0].sort_index().rename_axis("variable").reset_index()
     tally["set_aside"] = tally.variable.map(strays.variable.value_counts()).fillna(0).astype(int)
@@ -96,10 +103,11 @@ def screen(
 
 def describe(stray: pd.Series) -> str:
     place = stray.file if pd.isna(stray.row) else f"{stray.file}, row {stray.row}"
-    variable = VARIABLES.get(stray.variable)
-    value = "" if pd.isna(stray.value) else f" {stray.value:g} {variable.units if variable else 'cells/L'}"
-    subject = f"{variable.label} ({stray.variable})" if variable else "the record of" if value else "the record"
-    return f"{place}, {f'{stray.time:%Y-%m-%d %H:%M}'.removesuffix(' 00:00')}: {subject}{value} {stray.problem}."
+    when = "" if pd.isna(stray.time) else f", {stray.time:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+    value = "" if pd.isna(stray.value) else f" {stray.value:g} {stray.unit}"
+    record = "the record of" if value else "the record"
+    subject = record if stray.variable == BLOOM_RECORD else f"{stray.label} ({stray.variable})"
+    return f"{place}{when}: {subject}{value} {stray.problem}."
 
 
 def _strays(
@@ -130,7 +138,7 @@ def _words(source: str, expectation: suites.Expectation) -> tuple[str, str]:
     problem = "is outside {:g}..{:g}".format(*suites.limits(expectation))
     if column == "wind_speed":
         problem = f"has a speed that {problem}"
-    elif column not in VARIABLES:
+    elif column not in VARIABLES and "problem" not in meta:
         problem = f"fails the check on {column}"
     remedy = (
         f"Check the file and its unit. If a table marks missing values so, add the value to sources.{source}.missing "
@@ -149,7 +157,8 @@ def _days_unchanged(readings: pd.DataFrame) -> np.ndarray:
     changes[1:] = (np.diff(series) != 0) | (np.diff(values) != 0) | (np.diff(days) > 1.1)
     unchanged = np.empty(len(order), "f4")
     unchanged[order] = days - days[changes][np.cumsum(changes) - 1]
-    return np.where(readings.variable.isin(OFTEN_STEADY), 0, unchanged)
+    samples = ~readings.variable.isin(VARIABLES) & (readings.whole_day | (readings.value == 0))
+    return np.where(readings.variable.isin(OFTEN_STEADY) | samples | readings.time.isna(), 0, unchanged)
 
 
 def _fields_batch(summary: pd.DataFrame, bounds: dict[str, tuple[float, float]]) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 
 from habcast.errors import HabcastError
 from habcast.files import read_json
-from habcast.variables import VARIABLES
+from habcast.variables import VARIABLES, Variables
 
 BETWEEN = "expect_column_values_to_be_between"
 NOT_NULL = "expect_column_values_to_not_be_null"
@@ -26,13 +26,31 @@ def load(folder: Path, name: str) -> list[Expectation]:
         ) from error
 
 
-def bounds(folder: Path) -> dict[str, tuple[float, float]]:
-    """Each variable's physical range."""
-    found = {item["kwargs"]["column"]: limits(item) for item in load(folder, "ranges") if item["type"] == BETWEEN}
-    if differing := found.keys() ^ VARIABLES.keys():
-        raise HabcastError(
-            f"{folder / 'ranges.json'} needs a range per variable. Check {', '.join(sorted(differing))}."
-        )
+def ranges(folder: Path, variables: Variables) -> list[Expectation]:
+    """Those of ranges.json, and the declared range of each of the study's own variables."""
+    declared = [
+        {
+            "type": BETWEEN,
+            "kwargs": {"column": name, "min_value": limits[0], "max_value": limits[1]},
+            "meta": {
+                "problem": "is outside {:g}..{:g}".format(*limits),
+                "remedy": f"Check the file and its unit, or widen variables.{name}.range in params.yaml.",
+            },
+        }
+        for name, variable in variables.items()
+        if (limits := variable.limits)
+    ]
+    return declared + load(folder, "ranges")
+
+
+def bounds(folder: Path, variables: Variables = VARIABLES) -> dict[str, tuple[float, float]]:
+    """Each variable's physical range: what holds wherever and whenever it is read. It may be endless."""
+    found = dict.fromkeys(variables, (-math.inf, math.inf))
+    for item in ranges(folder, variables):
+        name = item["kwargs"].get("column")
+        if item["type"] == BETWEEN and name in found and not item["kwargs"].get("row_condition"):
+            low, high = limits(item)
+            found[name] = max(found[name][0], low), min(found[name][1], high)
     return found
 
 

@@ -63,7 +63,10 @@ def validate(workspace: Workspace, ingested: Path, target: Path, report_folder: 
         shutil.rmtree(report_folder / "data_docs", ignore_errors=True)
         judge.write_docs(report_folder / "data_docs")
         strays += [_repeats(observations), _unmatched(workspace)]
-        write_csv(report_folder / "set_aside.csv", pd.concat(strays).drop(columns="remedy").astype({"row": "Int64"}))
+        write_csv(
+            report_folder / "set_aside.csv",
+            pd.concat(strays).drop(columns=["remedy", "label"]).astype({"row": "Int64"}),
+        )
         totals = {"readings": int(tally.readings.sum()), "set_aside": int(tally.set_aside.sum())}
         write_json(report_folder / "summary.json", totals | summary)
         # Our own sentences name the file and date, so they go first. The rest come from checks that a user added.

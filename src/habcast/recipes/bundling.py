@@ -23,7 +23,7 @@ LARGEST = 1e30  # stands for no limit, which JSON cannot write
 
 def describe(workspace: Workspace, domain: str, cube: xr.Dataset, design: Design, **facts: Any) -> About:
     """`facts` are the fields of `About` that depend on the recipe."""
-    params, limits = workspace.params, bounds(workspace.expectations)
+    params, limits = workspace.params, bounds(workspace.expectations, workspace.params.known_variables)
     days = pd.DatetimeIndex(cube.time[cube.observed.any(["lat", "lon"])].values)
     about = About(
         recipe=params.recipe,
@@ -32,6 +32,7 @@ def describe(workspace: Workspace, domain: str, cube: xr.Dataset, design: Design
         simulated=params.study.simulated,
         box=params.box(domain),
         design=design,
+        variables=params.own_variables,
         fill_days=params.grid.fill_days,
         months=params.study.months,
         seasons=sorted(set(params.study.calendar.year_of(days).tolist()) - set(facts["inferred_seasons"])),

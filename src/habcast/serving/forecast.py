@@ -14,7 +14,6 @@ from habcast.grid.places import corners
 from habcast.seasons import day_of
 from habcast.serving.place_forecast import PlaceForecast, likeliest_day, ordered
 from habcast.targets import ANY_REPORT, WINDOWS, Place, Target, windows
-from habcast.variables import VARIABLES
 
 DIGITS = 7  # what single precision holds. Every interface gives the same ones.
 DOUBTS = list(Doubt)
@@ -65,19 +64,19 @@ class Flag(NamedTuple):
     kind: Doubt | Notice
     day: pd.Timestamp | None = None
     input: str = ""
+    label: str = ""  # of the input
 
     @property
     def message(self) -> str:
         if self.day is None and self.kind in (Doubt.STALE, Doubt.SILENCE):
             return "No usable bloom records reach this day. A quiet day needs a record that says so."
-        label = VARIABLES[self.input].label if self.input else ""
-        return MESSAGES[self.kind].format(day=self.day and self.day.date(), label=label)
+        return MESSAGES[self.kind].format(day=self.day and self.day.date(), label=self.label)
 
     def as_json(self) -> dict[str, str]:
         facts = {"kind": str(self.kind), "message": self.message}
         if self.day is not None:
             facts["date"] = f"{self.day:%Y-%m-%d}"
-        return facts | ({"input": self.input, "label": VARIABLES[self.input].label} if self.input else {})
+        return facts | ({"input": self.input, "label": self.label} if self.input else {})
 
 
 def gravest(doubts: Mapping[Doubt, Extent], sea: np.ndarray, days: int) -> np.ndarray:

@@ -106,9 +106,9 @@ class ForecastModel(Model):
         add(Flag(Notice.FROM_NAMES), ((age >= 0) & (age < RECENT_DAYS)).any(axis=1))
         for name in self.about.uses:
             values, carried = series[name]
-            add(Flag(Notice.MISSING_INPUT, input=name), np.isnan(values[:, ISSUE_DAY:]) & self.sea)
-            add(Flag(Notice.CARRIED_INPUT, input=name), carried[:, ISSUE_DAY:] & self.sea)
-            add(Flag(Notice.UNUSUAL_INPUT, input=name), self.unusual(name, values) & self.sea)
+            add(self.flag(Notice.MISSING_INPUT, name), np.isnan(values[:, ISSUE_DAY:]) & self.sea)
+            add(self.flag(Notice.CARRIED_INPUT, name), carried[:, ISSUE_DAY:] & self.sea)
+            add(self.flag(Notice.UNUSUAL_INPUT, name), self.unusual(name, values) & self.sea)
         valid = (day_numbers(days)[:, None] + LEADS).astype("datetime64[D]")
         add(Flag(Notice.OUT_OF_SEASON), ~self.about.calendar.in_season(valid.ravel()))
         return notices
@@ -149,7 +149,9 @@ class ForecastModel(Model):
     def reply(self, given: Any) -> dict[str, Any]:
         about = self.about
         request.check_names(
-            given, required=("issue_date", "sightings"), optional=(*request.LIMITS, *place_request.NAMES)
+            given,
+            required=("issue_date", "sightings"),
+            optional=(*request.LIMITS, *place_request.NAMES, *about.variables),
         )
         rules = request.read_limits(given, about.rules)
         days = pd.DatetimeIndex([request.issue_date(given["issue_date"], rules.timezone)])

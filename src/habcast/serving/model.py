@@ -16,8 +16,9 @@ from habcast.grid.places import Area
 from habcast.observations.view import Observations
 from habcast.seasons import Calendar
 from habcast.serving.features import Design
-from habcast.serving.forecast import Forecast
+from habcast.serving.forecast import Flag, Forecast, Notice
 from habcast.serving.place_forecast import PlaceForecast
+from habcast.variables import VARIABLES, Variable, Variables
 
 FORMAT = 2
 UNUSUAL_MARGIN = 0.25  # of an input's range in training
@@ -37,6 +38,7 @@ class About(BaseModel):
     design: Design
     rules: Rules
     uses: list[str]  # those of the design's inputs that can change a forecast
+    variables: dict[str, Variable] = {}  # the study's own
     fill_days: int
     months: list[int]
     seasons: list[int]  # with given positions
@@ -57,6 +59,10 @@ class About(BaseModel):
     @property
     def calendar(self) -> Calendar:
         return Calendar(tuple(self.months))
+
+    @property
+    def known_variables(self) -> Variables:
+        return VARIABLES | self.variables
 
 
 @dataclass(frozen=True)
@@ -113,6 +119,10 @@ class Model(ABC):
             "land": (~self.sea).tolist(),
             **self.reply(given),
         }
+
+    def flag(self, kind: Notice, name: str) -> Flag:
+        """A notice about an input."""
+        return Flag(kind, input=name, label=self.about.known_variables[name].label)
 
     def unusual(self, name: str, values: np.ndarray) -> np.ndarray:
         """Where an input is far beyond its range in training."""

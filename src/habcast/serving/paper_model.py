@@ -28,9 +28,9 @@ class PaperModel(Model):
         maps = self._maps({name: np.nan_to_num(values) for name, values in fields.items()})
         flagged: dict[Flag, Any] = {Flag(Notice.OUT_OF_SEASON): ~about.calendar.in_season(valid)}
         for name, values in fields.items():
-            flagged[Flag(Notice.MISSING_INPUT, input=name)] = missing = np.isnan(values.min(axis=(1, 2)))
-            flagged[Flag(Notice.CARRIED_INPUT, input=name)] = carried[name]
-            flagged[Flag(Notice.UNUSUAL_INPUT, input=name)] = self.unusual(name, values).any(axis=(1, 2))
+            flagged[self.flag(Notice.MISSING_INPUT, name)] = missing = np.isnan(values.min(axis=(1, 2)))
+            flagged[self.flag(Notice.CARRIED_INPUT, name)] = carried[name]
+            flagged[self.flag(Notice.UNUSUAL_INPUT, name)] = self.unusual(name, values).any(axis=(1, 2))
             maps[missing] = np.nan
         if np.isnan(maps).all():
             raise self._lacking(fields, valid[0])
@@ -55,7 +55,7 @@ class PaperModel(Model):
 
     def reply(self, given: Any) -> dict[str, Any]:
         about = self.about
-        request.check_names(given, required=about.uses)
+        request.check_names(given, required=about.uses, optional=about.variables)
         fields, days = {}, request.ANY_LENGTH
         for name in about.uses:
             values = request.field(name, given[name], (days, *about.box.shape), about)
@@ -69,7 +69,7 @@ class PaperModel(Model):
         unusual = [name for name, ends in zip(fields, extremes, strict=True) if self.unusual(name, ends).any()]
         return {
             "probability": np.round(self._maps(fields).astype("f8"), DIGITS).tolist(),
-            "flags": [Flag(Notice.UNUSUAL_INPUT, input=name).as_json() for name in unusual],
+            "flags": [self.flag(Notice.UNUSUAL_INPUT, name).as_json() for name in unusual],
         }
 
     def _maps(self, fields: dict[str, np.ndarray]) -> np.ndarray:

@@ -63,7 +63,7 @@ def field(name: str, value: Any, shape: tuple[int, ...], about: About) -> np.nda
         raise HabcastError(f"{name} holds a value that is neither a finite number nor null.")
     (floor, ceiling), low, high = about.bounds[name], np.fmin.reduce(values, None), np.fmax.reduce(values, None)
     if low < floor or high > ceiling:
-        value, units = low if low < floor else high, VARIABLES[name].units
+        value, units = low if low < floor else high, about.known_variables[name].units
         raise HabcastError(f"{name} has the value {value:g}, outside {floor:g}..{ceiling:g}. Send it in {units}.")
     return values.astype("f4")
 

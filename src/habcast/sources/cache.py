@@ -42,7 +42,7 @@ def entries(workspace: Workspace, source: str, paths: Sequence[Path]) -> list[En
     params = workspace.params
     block = params.sources[source]
     settings: list[Any] = [block.model_dump(exclude={"files", "optional"}), params.study.timezone, params.grid.region]
-    settings.append(params.inputs if isinstance(block, StationsSource) else params.labels)
+    settings.append(params.input_variables if isinstance(block, StationsSource) else params.labels)
     if isinstance(positions := getattr(block, "positions", None), str):
         if not (workspace.data / positions).is_file():
             raise HabcastError(f"data/{positions} is missing. sources.{source}.positions names it.")
@@ -67,7 +67,7 @@ def fill(batch: Sequence[Entry], params: Params, data: Path) -> dict[str, str]:
         try:
             table = read_table(entry.path, block, name=entry.name, source=entry.source, strays=not stations)
             if stations:
-                records = read_stations(table, params.inputs, timezone, places, region)
+                records = read_stations(table, params.input_variables, timezone, places, region)
             else:
                 records = read_sightings(table, params.labels, timezone, region, places=places)
         except HabcastError as error:

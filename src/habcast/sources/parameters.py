@@ -1,5 +1,7 @@
 """Station tables that have a row for each reading, with the variable's name in a column."""
 
+from collections.abc import Iterable
+
 from habcast.sources.tables import Table, headers
 from habcast.variables import VARIABLES
 
@@ -7,13 +9,13 @@ DIRECTION = "wind_from_direction"
 OCCASION = ("date", "time", "year", "month", "day", "station", "lat", "lon")
 
 
-def spread_parameters(table: Table) -> None:
+def spread_parameters(table: Table, variables: Iterable[str] = ()) -> None:
     """Give each variable a column of its own, in place. Rows stay as they are, so units and flags stay with them."""
     if "parameter" in table.found or not (table.find("parameter") and table.find("value")):
         return
     names, values = table.typed("parameter"), table.typed("value")
-    for role in (*VARIABLES, DIRECTION):
-        patterns = [*headers.ROLES[role], *map(headers.squeezed, table.layout.headers(role) or ())]
+    for role in dict.fromkeys([*VARIABLES, *variables, DIRECTION]):
+        patterns = [*headers.usual(role), *map(headers.squeezed, table.layout.headers(role) or ())]
         for name in (name for name in names.unique() if headers.matches(name, "|".join(patterns))):
             own = values.where(names == name)
             if role == DIRECTION:  # it is needed on the row of its speed

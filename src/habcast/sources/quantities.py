@@ -10,7 +10,7 @@ from habcast.errors import HabcastError
 from habcast.sources import bounds, flags
 from habcast.sources.bounds import judged_results
 from habcast.sources.tables import Table, UnitError, headers
-from habcast.sources.toxins import per_kilogram, toxin_columns, toxin_group
+from habcast.sources.toxins import toxin_columns, toxin_group
 from habcast.sources.units import factor_between
 
 ROLE = "value"
@@ -81,7 +81,4 @@ def read_quantity(table: Table, labels: Labels) -> pd.DataFrame:
 
 
 def _factor(unit: str, wanted: str) -> float:
-    if not unit or unit == wanted:
-        return 1
-    given, ours = per_kilogram(unit), per_kilogram(wanted)
-    return given / ours if given and ours else factor_between(unit, wanted) or np.nan
+    return (factor_between(unit, wanted) or np.nan) if unit else 1

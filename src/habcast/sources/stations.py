@@ -1,7 +1,5 @@
 """Read series from buoys, gauges and weather stations."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 
@@ -12,7 +10,7 @@ from habcast.sources.parameters import spread_parameters
 from habcast.sources.station_places import reading_places
 from habcast.sources.tables import Table
 from habcast.sources.values import read_values
-from habcast.variables import VARIABLES
+from habcast.variables import VARIABLES, Variable, Variables
 
 # A row per reading, in our names and units, at local clock time.
 READINGS = {
@@ -30,30 +28,34 @@ READINGS = {
 WIND = ("eastward_wind", "northward_wind")
 COMPASS = ("N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW")
 VISITS_APART = pd.Timedelta(days=2)
+SAMPLES_A_DAY = 2  # at most, as at high and low water
 
 
 def read_stations(
-    table: Table, inputs: Collection[str], timezone: str, places: pd.DataFrame | None, region: Box | None = None
+    table: Table, inputs: Variables, timezone: str, places: pd.DataFrame | None, region: Box | None = None
 ) -> pd.DataFrame:
-    """The table's readings of `inputs`. `places` is from `station_places`. A value that is no number is NaN."""
-    spread_parameters(table)
-    time = table.times(timezone)
-    whole_day = _is_daily(table, time)
+    """The table's readings of `inputs`. `places` is from `station_places`.
+
+    A value that is no number is NaN, and a time that is none NaT.
+    """
+    spread_parameters(table, inputs)
+    time = table.times(timezone, strays=True)
+    whole_day = _is_daily(table, time.dropna())
     rows = reading_places(table, time, places, region).assign(time=time, row=time.index)
 
-    values = {name: read_values(table, name, rows, whole_day) for name in inputs if table.find(name)}
+    values = {name: read_values(table, inputs[name], rows, whole_day) for name in inputs if table.find(name)}
     bad = {name: flagged(table, table.column(name)) for name in values}
     speeds = {}
     wanted = [name for name in WIND if name in inputs and name not in values]
     if wanted and table.find("wind_speed") and table.find("wind_from_direction"):
-        speed = read_values(table, "wind_speed", rows, whole_day)
+        speed = read_values(table, VARIABLES["wind_speed"], rows, whole_day)
         components = _components(speed, _direction(table))
         values |= {name: components[name] for name in wanted}
         speeds = dict.fromkeys(wanted, speed)
         either = flagged(table, table.column("wind_speed")) | flagged(table, table.column("wind_from_direction"))
         bad |= dict.fromkeys(wanted, either)
     if not values:
-        raise table.lacks("VARIABLE", " or ".join(VARIABLES[name].label for name in inputs))
+        raise table.lacks("VARIABLE", " or ".join(variable.label for variable in inputs.values()))
 
     parts, depths = [], read_depths(table)
     for name, value in values.items():
@@ -65,7 +67,7 @@ def read_stations(
         table.skipped["flagged values"] += int((kept & bad[name]).sum())
         part = rows.assign(variable=name, value=value.where(np.isfinite(value)), speed=speeds.get(name, np.nan))
         part = part[kept & ~bad[name]]
-        parts.append(part.assign(whole_day=whole_day or (VARIABLES[name].ocean and _are_visits(part))))
+        parts.append(part.assign(whole_day=whole_day or _are_visits(part, inputs[name])))
     table.skipped = +table.skipped
     readings = pd.concat(parts, ignore_index=True).assign(file=table.name)
     return readings[list(READINGS)].astype(READINGS)
@@ -84,10 +86,13 @@ def _is_daily(table: Table, time: pd.Series) -> bool:
     )
 
 
-def _are_visits(readings: pd.DataFrame) -> bool:
-    """Whether stations are sampled days apart. The sea changes slowly, so such a sample stands for its day."""
+def _are_visits(readings: pd.DataFrame, variable: Variable) -> bool:
+    """Whether readings are samples, not a sensor's. The sea changes slowly, so a sample stands for its day."""
+    if variable.own:
+        in_a_day = readings.groupby(["station", readings.time.dt.normalize()]).time.nunique()
+        return bool(in_a_day.median() <= SAMPLES_A_DAY)
     steps = readings.sort_values("time").groupby("station").time.diff()
-    return bool(steps.median() >= VISITS_APART)
+    return variable.ocean and bool(steps.median() >= VISITS_APART)
 
 
 def _direction(table: Table) -> pd.Series:

@@ -1,4 +1,4 @@
-"""Convert values to the units of the variable table."""
+"""Convert values to the unit of their variable."""
 
 import re
 from functools import cache
@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from habcast.errors import HabcastError
-from habcast.variables import VARIABLES
+from habcast.sources.counts import per_litre
+from habcast.sources.toxins import per_kilogram
+from habcast.variables import Variable
 
 if TYPE_CHECKING:
     import pint
@@ -35,7 +37,7 @@ TERM = re.compile(r"\s*([/*.·]?)\s*([A-Za-zµμ_]+)(?:\*\*|\^)?([-+]?\d)?")
 WATER = "1000 kg/m^3"  # turns a depth of rain into a mass
 
 
-def convert(values: np.ndarray, units: str, variable: str) -> np.ndarray:
+def convert(values: np.ndarray, units: str, variable: Variable) -> np.ndarray:
     """`values`, given in `units`, in the units of `variable`."""
     scale, offset = _line(units, variable)
     return values if (scale, offset) == (1, 0) else values * scale + offset
@@ -43,6 +45,9 @@ def convert(values: np.ndarray, units: str, variable: str) -> np.ndarray:
 
 def factor_between(units: str, wanted: str) -> float | None:
     """What turns a value in `units` into one in `wanted`, if anything does."""
+    if factor := _plain_factor(units, wanted):
+        return factor
+
     import pint
 
     source, target = _spelled(units), _spelled(wanted)
@@ -52,7 +57,7 @@ def factor_between(units: str, wanted: str) -> float | None:
         return None
 
 
-def fits(units: str, variable: str) -> bool:
+def fits(units: str, variable: Variable) -> bool:
     try:
         _line(units, variable)
     except HabcastError:
@@ -61,28 +66,39 @@ def fits(units: str, variable: str) -> bool:
 
 
 @cache
-def _line(units: str, variable: str) -> tuple[float, float]:
+def _line(units: str, variable: Variable) -> tuple[float, float]:
     """The scale and offset of the conversion."""
-    ours = VARIABLES[variable]
-    source, target = _spelled(units), _spelled(ours.units)
-    if source is None:
-        raise HabcastError(f"{units!r} is not a known unit of {ours.label}. Use a unit such as {ours.units!r}.")
+    if variable.own and (factor := _plain_factor(units, variable.units)):
+        return factor, 0
+    source, target = _spelled(units), _spelled(variable.units)
+    if source is None or target is None:
+        raise HabcastError(f"{units!r} is not a known unit of {variable.label}. Use a unit such as {variable.units!r}.")
     # CF gives practical salinity the unit 1, with values near 35.
-    if source == target or (source, variable) == ("dimensionless", "sea_water_salinity"):
+    if source == target or (source, variable.name) == ("dimensionless", "sea_water_salinity"):
         return 1, 0
 
     import pint
 
     try:
         ends = _registry().Quantity(np.array([0.0, 1e6]), source)
-        if variable == "precipitation_flux" and ends.check("[length]/[time]"):
+        if variable.name == "precipitation_flux" and ends.check("[length]/[time]"):
             ends = ends * _registry()(WATER)
         zero, million = ends.to(target).magnitude
     except (pint.PintError, ValueError, TypeError) as error:
         raise HabcastError(
-            f"{units!r} is not a known unit of {ours.label}. Use one that converts to {ours.units!r}."
+            f"{units!r} is not a known unit of {variable.label}. Use one that converts to {variable.units!r}."
         ) from error
     return float(million - zero) / 1e6, float(zero)
+
+
+def _plain_factor(units: str, wanted: str) -> float | None:
+    """For units that pint lacks: the very same one, cells in a volume, and toxin in a mass of flesh."""
+    if units == wanted:
+        return 1
+    for in_base_units in (per_litre, per_kilogram):
+        if (given := in_base_units(units)) and (ours := in_base_units(wanted)):
+            return given / ours
+    return None
 
 
 def _spelled(units: str) -> str | None:

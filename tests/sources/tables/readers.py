@@ -10,6 +10,7 @@ from habcast.sources.sightings import read_sightings
 from habcast.sources.station_places import station_places
 from habcast.sources.stations import read_stations
 from habcast.sources.tables import read_table
+from habcast.variables import VARIABLES, by_name
 from tests.sources.small import SST, write
 
 PRESENT = Labels(kind="presence-only", species="Cochlodinium")
@@ -36,5 +37,6 @@ def found(header, *rows, labels=COUNTED, **settings):
 
 
 def stations(text, inputs=(SST,), timezone="Asia/Seoul", data=None, **settings):
+    inputs = by_name(*(VARIABLES.get(variable, variable) for variable in inputs))
     source = StationsSource(**{"kind": "stations", "files": "*", "positions": (34, 127), **settings})
     return read_stations(table(text, source), inputs, timezone, station_places(source, data, None))

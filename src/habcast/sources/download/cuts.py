@@ -10,7 +10,6 @@ from habcast.grid.lattice import Box
 from habcast.sources.download.failures import Refused
 from habcast.sources.download.jobs import DECODING, Area
 from habcast.sources.fields import grib
-from habcast.sources.fields.blocks import NAMES
 
 BITS = 24  # finer than GFS packs any of these fields
 MAY_BE_FLAT = ("PRATE", "DSWRF", "USWRF")  # on a dry day, and at night
@@ -29,7 +28,7 @@ def cut_fields(path: Path, variables: Collection[str], area: Area, cycle: dateti
     with DECODING:
         for block in grib.read(path, variables, box, None):
             for row, values in zip(block.rows, block.values, strict=True):
-                message = originals.get((NAMES[row["name"]], row["start"].item()))
+                message = originals.get((row["name"].decode(), row["start"].item()))
                 if not message or (row["issued"].item(), row["end"].item()) != (cycle, end):
                     continue
                 if is_usable(message.field, values):

@@ -13,6 +13,7 @@ import pandas as pd
 
 from habcast.config.fetch import Feed, FeedArchive
 from habcast.config.params import Params
+from habcast.config.sources import Hints, hints_of
 from habcast.config.tables import Layout
 from habcast.errors import HabcastError
 from habcast.sources.download import records
@@ -36,6 +37,7 @@ UNESCAPED = "%/:=&?+!$,;'@()*"  # ERDDAP's web server refuses bare brackets, quo
 class FeedFile(Job):
     feed: Feed
     layout: Layout | None  # None for a source of fields
+    hints: Hints
     params: Params
     area: Area
     first: date
@@ -89,7 +91,9 @@ class FeedFile(Job):
     def _readings(self, path: Path) -> set[tuple[str, pd.Timestamp]]:
         try:
             with DECODING:
-                grids = read_fields(path, variables=self.params.inputs, region=self.params.grid.region)
+                grids = read_fields(
+                    path, known=self.params.input_variables, region=self.params.grid.region, hints=self.hints
+                )
         except HabcastError as error:
             raise unreadable(error, path) from None
         tables = map(summarise, grids)
@@ -132,6 +136,7 @@ def plan(params: Params, period: Period, name: str) -> list[Job]:
                     area=Area.of(params),
                     feed=feed,
                     layout=source if isinstance(source, Layout) else None,
+                    hints=hints_of(source),
                     params=params,
                     first=first,
                     last=last,

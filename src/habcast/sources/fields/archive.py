@@ -14,18 +14,20 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
-from habcast.config.sources import FieldsSource
+from habcast.config.sources import hints_of
 from habcast.errors import HabcastError
 from habcast.files import atomic, fingerprint, read_json, write_json
 from habcast.grid.lattice import KM_PER_DEGREE, Box
 from habcast.sources.fields.alike import incomplete, other_members, settle_dates
-from habcast.sources.fields.blocks import NAMES, Block, Span, read_blocks
+from habcast.sources.fields.blocks import Block, Span, read_blocks
+from habcast.sources.fields.composites import settle_periods
 from habcast.sources.fields.isolation import File
 from habcast.sources.fields.reader import Reader, safely
 from habcast.sources.fields.store import write_table, write_values
+from habcast.variables import Variables
 from habcast.workspace import Workspace
 
-CACHE_FORMAT = 2  # raise it when a reader's output changes
+CACHE_FORMAT = 3  # raise it when a reader's output changes
 SIDECARS = (".idx", ".inv")
 FEW_FILES = 16  # fewer are not worth starting workers for
 BATCHES, LARGEST_BATCH = 8, 200  # each batch costs a child process
@@ -38,6 +40,7 @@ class Decoder:
     """Decodes files into a folder, whole or not at all."""
 
     reader: Reader
+    known: Variables
     folder: Path
     span: Span | None = None
 
@@ -62,8 +65,10 @@ class Decoder:
 
     def _check_of_use(self, file: File) -> Extent:
         """A file may hold only variables that this study does without, but one that no study could use is named."""
-        if not _extent(replace(self.reader, variables=tuple(NAMES)).times(file)):
-            raise HabcastError("it holds none of the variables that habcast uses. Narrow the source's files.")
+        if not _extent(replace(self.reader, variables=self.known).times(file)):
+            raise HabcastError(
+                "it holds none of the variables that habcast uses. Narrow the source's files, or give their `names`."
+            )
         return None
 
 
@@ -81,16 +86,16 @@ def ingest_fields(
     Returns the reason for each file that was left out or lacks a field, by its path in the workspace.
     `period` is a first and a last local day. Readings within a day of it are kept, since its means may need them.
     """
-    source = workspace.params.sources.get(name)
-    accumulation = source.accumulation if isinstance(source, FieldsSource) else None
-    reader = Reader(tuple(sorted(workspace.params.inputs)), _reach(workspace), accumulation)
-    cache = workspace.cache / "fields" / f"{name}-{fingerprint(CACHE_FORMAT, NAMES, reader)}"
+    params = workspace.params
+    reader = Reader(dict(sorted(params.input_variables.items())), _reach(workspace), hints_of(params.sources.get(name)))
+    cache = workspace.cache / "fields" / f"{name}-{fingerprint(CACHE_FORMAT, list(params.known_variables), reader)}"
     cache.mkdir(parents=True, exist_ok=True)
-    span = _span(period, workspace.params.study.timezone) if period else None
+    span = _span(period, params.study.timezone) if period else None
     left_out: dict[str, str] = {}
     files, each = _files(workspace, paths), partial(_each, executor=executor, left_out=left_out)
     with FileLock(cache.with_suffix(".lock")), tempfile.TemporaryDirectory() as passing:
-        decoder, excerpts, index = Decoder(reader, cache), Decoder(reader, Path(passing), span), cache / "extents.json"
+        decoder, index = Decoder(reader, params.known_variables, cache), cache / "extents.json"
+        excerpts = replace(decoder, folder=Path(passing), span=span)
         known = read_json(index) if index.exists() else {}
         extents = {file.key: known[file.key] for file in files if file.key in known}
         if span:
@@ -110,7 +115,7 @@ def ingest_fields(
             table = write_values(_blocks(entries, span), scratch)
             if members := other_members(table):
                 table = table[~table["file"].isin(members)]
-            write_table(settle_dates(table), scratch)
+            write_table(settle_dates(settle_periods(table)), scratch)
     return dict(sorted((left_out | members | incomplete(table, span)).items()))
 
 

@@ -9,17 +9,16 @@ from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.variables import VARIABLES
 
-NAMES = list(VARIABLES)
 MAX_POINTS = 50_000_000  # of one field; global HYCOM has 19 million
 BLOCK_VALUES = 2_000_000
 MARGIN = 2.1  # grid steps kept around a region; not a whole number, so that rounding never decides
 SECOND, HOUR, DAY = (np.timedelta64(seconds, "s") for seconds in (1, 3600, 86400))
 LONGEST_TOTAL = 16 * DAY  # a whole GFS run
 NO_MEMBER = -1  # a single forecast, or an ensemble's mean
-NEVER_NEGATIVE = [name for name in NAMES if name == "precipitation_flux" or "welling" in name]
+NEVER_NEGATIVE = [name for name in VARIABLES if name == "precipitation_flux" or "welling" in name]
 ROW = np.dtype(
     [
-        ("name", "u1"),  # indexes NAMES
+        ("name", "S48"),
         ("time", "M8[s]"),  # the file's own stamp
         ("start", "M8[s]"),
         ("end", "M8[s]"),
@@ -28,6 +27,8 @@ ROW = np.dtype(
         ("presumed", "?"),  # daily by its stamp alone, which the source's other files may overrule
         ("total", "?"),  # the file held a sum, which is now a mean rate
         ("member", "i2"),  # of an ensemble
+        ("composite", "?"),  # of several days. `start` and `end` are the dates that it stands for, which follow those.
+        ("unstated", "?"),  # the file does not say how long a period it covers, but the source's other files may show
     ]
 )
 Span = tuple[np.datetime64, np.datetime64]  # UTC

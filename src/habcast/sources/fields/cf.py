@@ -59,6 +59,9 @@ class Axes:
             raise HabcastError(f"{name} has no valid time. Add a time coordinate in, say, 'days since 2000-01-01'.")
         return run, None
 
+    def has_time(self, name: str) -> bool:
+        return self._find(name, "time") is not None or self._find(name, "run") is not None
+
     def dates(self, name: str, *, like: str | None = None) -> np.ndarray:
         """A time coordinate in UTC. Bounds take the units of the coordinate that they are `like`."""
         if name not in self._dates:

@@ -16,7 +16,7 @@ from habcast.files import atomic
 from habcast.sources.fields.blocks import BLOCK_VALUES, NEVER_NEGATIVE
 from habcast.sources.fields.store import VALUES, Grid, read_store
 from habcast.sources.fields.weights import HOUR, Piece, Plan, plan_averages, plan_instants, undo_running
-from habcast.variables import VARIABLES
+from habcast.variables import VARIABLES, Variables
 
 DAY = 24 * HOUR
 # A hole this long leaves a day unknown. Six hours can hold most of a day's sunlight; the sea changes more slowly.
@@ -26,7 +26,13 @@ NO_RUN = np.iinfo("i8").min
 
 
 def daily_fields(
-    folder: Path, target: Path, *, timezone: str, set_aside: Collection[int], issued_by: pd.Timestamp | None = None
+    folder: Path,
+    target: Path,
+    *,
+    timezone: str,
+    set_aside: Collection[int],
+    issued_by: pd.Timestamp | None = None,
+    variables: Variables = VARIABLES,
 ) -> None:
     """Write a NetCDF of daily means per grid of the readings in `folder`, finest grid first.
 
@@ -40,7 +46,8 @@ def daily_fields(
     with atomic(target) as scratch, (folder / VALUES).open("rb", buffering=0) as values:
         scratch.mkdir()
         for rank, number in enumerate(finest_first):
-            _write(table[table["grid"] == number], grids[number], values, timezone, scratch / f"grid-{rank:05}.nc")
+            path = scratch / f"grid-{rank:05}.nc"
+            _write(table[table["grid"] == number], grids[number], values, variables, timezone, path)
 
 
 def open_daily_fields(target: Path) -> list[xr.Dataset]:
@@ -54,12 +61,25 @@ def open_daily_fields(target: Path) -> list[xr.Dataset]:
 
 def _on_the_clock(table: pd.DataFrame, timezone: str) -> pd.DataFrame:
     """Times as seconds, with the mean of a date moved onto that local day."""
+    table = _day_by_day(table)
     start, end, issued = (table[key].to_numpy("M8[s]").astype(int) for key in ("start", "end", "issued"))
     daily, date = table["daily"].to_numpy(), (start + end) // 2 // DAY
     start[daily], end[daily] = _midnights(date[daily], timezone), _midnights(date[daily] + 1, timezone)
     # What names no run is an analysis, known at its own time. A date's mean counts as known from that day's noon.
-    issued = np.where(table["issued"].notna(), issued, np.where(daily, start + DAY // 2, end))
+    noon = _midnights(date - table["age"].to_numpy(), timezone) + DAY // 2
+    issued = np.where(table["issued"].notna(), issued, np.where(daily, noon, end))
     return table.assign(start=start, end=end, issued=issued, of_run=table["issued"].notna())
+
+
+def _day_by_day(table: pd.DataFrame) -> pd.DataFrame:
+    """A composite becomes the mean of each date that it stands for, with its `age` in days. The newest comes first."""
+    if not table["composite"].any():
+        return table.assign(age=0)
+    day, composites = pd.Timedelta(days=1), table[table["composite"]].sort_values("start", ascending=False)
+    dates = composites.loc[composites.index.repeat((composites["end"] - composites["start"]).dt.days)]
+    age = dates.groupby(level=0).cumcount().to_numpy()
+    dates = dates.assign(age=age, start=dates["start"] + age * day, end=dates["start"] + (age + 1) * day)
+    return pd.concat([table[~table["composite"]].assign(age=0), dates], ignore_index=True)
 
 
 def _midnights(dates: np.ndarray, timezone: str) -> np.ndarray:
@@ -68,7 +88,7 @@ def _midnights(dates: np.ndarray, timezone: str) -> np.ndarray:
     return local.tz_localize(timezone, ambiguous=np.ones(len(dates), bool), nonexistent="shift_forward").asi8
 
 
-def _write(table: pd.DataFrame, grid: Grid, values: BinaryIO, timezone: str, path: Path) -> None:
+def _write(table: pd.DataFrame, grid: Grid, values: BinaryIO, variables: Variables, timezone: str, path: Path) -> None:
     dates = np.arange(table["start"].min() // DAY - 1, table["end"].max() // DAY + 3)
     midnights = _midnights(dates, timezone).tolist()
     # Only days that a reading touches are written, so the months between seasons cost nothing.
@@ -90,13 +110,13 @@ def _write(table: pd.DataFrame, grid: Grid, values: BinaryIO, timezone: str, pat
             file[axis][:] = points
         for name, readings in table.groupby("variable", observed=True):
             variable = file.createVariable(name, "f4", ("time", "lat", "lon"), fill_value=np.nan)
-            variable.setncatts({"standard_name": name, "units": VARIABLES[name].units})
+            variable.setncatts(variables[name].attributes)
             variable.coordinates = f"{name}_covered {name}_issued"
             issued = file.createVariable(f"{name}_issued", "i8", "time", fill_value=NO_RUN)
             issued.setncatts({"long_name": "newest model run used", "units": "seconds since 1970-01-01"})
             covered = file.createVariable(f"{name}_covered", "f4", "time")
             covered.setncatts({"long_name": "share of the day with data", "units": "1"})
-            plans = _plans(readings, midnights, days, VARIABLES[name].ocean)
+            plans = _plans(readings, midnights, days, variables[name].ocean)
             for first in range(0, len(days), length):
                 batch = list(islice(plans, length))
                 means = np.array([_mean(plan, values, shape) for plan in batch], "f4")

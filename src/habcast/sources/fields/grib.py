@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from habcast.config.sources import Accumulation
+from habcast.config.sources import NO_HINTS, Accumulation, Hints
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.sources.fields import totals
-from habcast.sources.fields.blocks import BLOCK_VALUES, NAMES, ROW, Block, Span, check_size, cut
+from habcast.sources.fields.blocks import BLOCK_VALUES, ROW, Block, Span, check_size, cut
 from habcast.sources.fields.curved import Picks, check_not_turned, resample
 from habcast.sources.fields.grib_filter import Message, messages
 from habcast.sources.fields.grib_tables import BY_NUMBER, ECMWF, FIELDS, GribField
@@ -49,7 +49,7 @@ def prepare() -> None:
     cfgrib.Message.from_sample_name("GRIB2")
 
 
-def read_times(path: Path, variables: Collection[str], accumulation: Accumulation | None = None) -> np.ndarray:
+def read_times(path: Path, variables: Collection[str], hints: Hints = NO_HINTS) -> np.ndarray:
     """Every start and end in the file, without decoding it."""
     return np.array([(message.start, message.end) for message in messages(path, variables)], "M8[s]").ravel()
 
@@ -59,7 +59,7 @@ def read(
     variables: Collection[str],
     region: Box | None,
     span: Span | None,
-    accumulation: Accumulation | None = None,
+    hints: Hints = NO_HINTS,
 ) -> Iterator[Block]:
     seen = set()
     since_run: dict[str, bool] = {}
@@ -70,7 +70,7 @@ def read(
         field, issued, start, end, *_ = message
         if _may_be_running(message):
             if field.variable not in since_run:
-                since_run[field.variable] = _is_running(path, field, region, accumulation)
+                since_run[field.variable] = _is_running(path, field, region, hints.accumulation)
             start = issued if since_run[field.variable] else start
         if message[:5] in seen or (span and (end < span[0] or start > span[1])):
             continue
@@ -80,7 +80,7 @@ def read(
             yield Block(grid.lat, grid.lon, np.array(rows, ROW), np.array(fields, "f4"))
             rows, fields = [], []
         grid = part
-        rows.append((NAMES.index(field.variable), end, start, end, issued, False, False, field.total, message.member))
+        rows.append((field.variable, end, start, end, issued, False, False, field.total, message.member, False, False))
         fields.append(values / (end - start).total_seconds() if field.total else values)
     if grid:
         yield Block(grid.lat, grid.lon, np.array(rows, ROW), np.array(fields, "f4"))

@@ -1,11 +1,12 @@
 """Which NetCDF variable is which of ours."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from habcast.config.sources import Hints
 from habcast.errors import HabcastError
-from habcast.variables import VARIABLES
+from habcast.variables import VARIABLES, Variables
 
 # Names and CF standard names besides our own, in lower case. Of several in one file, the earliest wins.
 ALIASES = {
@@ -52,6 +53,7 @@ class Meaning(NamedTuple):
     accumulated: bool = False
 
 
+Rank = tuple[bool, int]  # whether it is known by its standard name alone, and its place among the names. Lowest wins.
 KNOWN = {
     **{name: Meaning(name) for name in VARIABLES},
     **{alias: Meaning(name) for name, aliases in ALIASES.items() for alias in aliases.split()},
@@ -61,21 +63,41 @@ KNOWN = {
 }
 
 
-def recognise(attributes: Mapping[str, Mapping[str, Any]], variables: Collection[str]) -> dict[str, Meaning]:
+def recognise(
+    attributes: Mapping[str, Mapping[str, Any]], variables: Variables, hints: Hints
+) -> list[tuple[str, Meaning]]:
     """Of a file's variables, given with their attributes, the one that holds each of `variables`."""
-    found: dict[str, list[tuple[tuple[bool, int], str, Meaning]]] = {}
+    found: dict[str, list[tuple[Rank, str, Meaning]]] = {}
     for name, attrs in attributes.items():
-        key = _key(name.lower(), attrs)
-        if key and KNOWN[key].variable in variables:
-            rank = key != name.lower(), list(KNOWN).index(key)
-            found.setdefault(KNOWN[key].variable, []).append((rank, name, KNOWN[key]))
-    chosen = {}
+        for rank, meaning in _meanings(name.lower(), attrs, variables, hints):
+            if meaning.variable in variables:
+                found.setdefault(meaning.variable, []).append((rank, name, meaning))
+    chosen = []
     for variable, candidates in found.items():
         (rank, name, meaning), *others = sorted(candidates)
         if others and others[0][0] == rank:
-            raise HabcastError(f"both {name} and {others[0][1]} are {variable}. Rename the one to use to {variable}.")
-        chosen[name] = meaning
+            raise HabcastError(
+                f"both {name} and {others[0][1]} are {variable}. Rename one, or choose in the source's `names`."
+            )
+        chosen.append((name, meaning))
     return chosen
+
+
+def _meanings(
+    name: str, attrs: Mapping[str, Any], variables: Variables, hints: Hints
+) -> Iterator[tuple[Rank, Meaning]]:
+    """What a file's variable may hold. A name in the settings rules out every other meaning and every other name."""
+    given = {variable: [text.lower() for text in hints.names_of(variable)] for variable in hints.names}
+    if claims := [variable for variable, names in given.items() if name in names]:
+        for variable in claims:
+            usual = name in KNOWN and KNOWN[name].variable == variable
+            yield (False, given[variable].index(name)), KNOWN[name] if usual else Meaning(variable)
+        return
+    if (key := _key(name, attrs)) and KNOWN[key].variable not in given:
+        yield (key != name, list(KNOWN).index(key)), KNOWN[key]
+    for own in variables.keys() - VARIABLES.keys() - given.keys():
+        if own.lower() in (name, str(attrs.get("standard_name")).lower()):
+            yield (own.lower() != name, 0), Meaning(own)
 
 
 def follows_the_grid(name: str, attrs: Mapping[str, Any]) -> bool:

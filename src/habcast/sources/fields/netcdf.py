@@ -3,7 +3,7 @@
 Only the axes of the variables that we use are decoded, so HYCOM's `tau` does no harm.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,17 +12,19 @@ from typing import NamedTuple
 import netCDF4
 import numpy as np
 
-from habcast.config.sources import Accumulation
+from habcast.config.sources import NO_HINTS, Hints
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.sources.fields import totals
-from habcast.sources.fields.blocks import BLOCK_VALUES, NAMES, NO_MEMBER, ROW, Block, Span, check_size, cut, overlaps
+from habcast.sources.fields.blocks import BLOCK_VALUES, Block, Span, check_size, cut, overlaps
 from habcast.sources.fields.cf import Axes
 from habcast.sources.fields.curved import check_not_turned, resample
 from habcast.sources.fields.names import Meaning, follows_the_grid, recognise
 from habcast.sources.fields.slabs import Stack
+from habcast.sources.fields.stamps import read_stamps
 from habcast.sources.fields.windows import Clues, set_windows
 from habcast.sources.units import convert
+from habcast.variables import Variable, Variables
 
 SAMPLED_STEPS = 96  # with a value other than zero, by which a total is judged: four days of hours
 # How netCDF4 and NumPy report a header, a name or an attribute that is not what it should be.
@@ -34,6 +36,7 @@ class Series(NamedTuple):
 
     stack: Stack
     meaning: Meaning
+    ours: Variable
     lat: netCDF4.Variable
     lon: netCDF4.Variable
     rows: np.ndarray
@@ -49,24 +52,24 @@ class Part(NamedTuple):
     read: Callable[[Stack, np.ndarray], np.ndarray]
 
 
-def read_times(path: Path, variables: Collection[str], accumulation: Accumulation | None = None) -> np.ndarray:
+def read_times(path: Path, variables: Variables, hints: Hints = NO_HINTS) -> np.ndarray:
     """Every start and end in the file."""
     with _open(path) as file:
-        found = _series(Axes(file), path.name, variables, accumulation)
+        found = _series(Axes(file), path.name, variables, hints)
         times = [series.rows[edge] for series in found for edge in ("start", "end")]
     return np.concatenate([np.array([], "M8[s]"), *times])
 
 
 def read(
     path: Path,
-    variables: Collection[str],
+    variables: Variables,
     region: Box | None,
     span: Span | None,
-    accumulation: Accumulation | None = None,
+    hints: Hints = NO_HINTS,
 ) -> Iterator[Block]:
     with _open(path) as file:
         axes, parts = Axes(file), {}
-        for series in _series(axes, path.name, variables, accumulation):
+        for series in _series(axes, path.name, variables, hints):
             if (key := (series.lat.name, series.lon.name)) not in parts:
                 parts[key] = _regular(series, region) if series.lat.ndim == 1 else _curved(series, region, axes)
             part, rows = parts[key], series.rows
@@ -103,35 +106,29 @@ def _check_length(path: Path, file: netCDF4.Dataset) -> None:
             raise OSError("shorter than its header says") from error
 
 
-def _series(
-    axes: Axes, file_name: str, variables: Collection[str], accumulation: Accumulation | None
-) -> Iterator[Series]:
+def _series(axes: Axes, file_name: str, variables: Variables, hints: Hints) -> Iterator[Series]:
     file = axes.file
     levels = {name: axes.surface(name) for name, variable in file.variables.items() if variable.ndim >= 2}
     candidates = {name: axes.origin | axes.attrs[name] for name, level in levels.items() if level is not None}
-    for name, meaning in recognise(candidates, variables).items():
+    for name, meaning in recognise(candidates, variables, hints):
         variable, level = file[name], levels[name] or {}
         lat, lon = axes.horizontal(name)
-        time, run = axes.times(name)
+        ours = variables[meaning.variable]
+        steps, rows, attrs, bounds = read_stamps(axes, name, ours)
         for dimension, size in zip(variable.dimensions, variable.shape, strict=True):
-            if dimension not in (*level, *lat.dimensions, *lon.dimensions, *time.dimensions):
+            if dimension not in (*level, *lat.dimensions, *lon.dimensions, *steps):
                 if size != 1:
                     raise HabcastError(f"{name} has {size} values of {dimension}. Select one, or average them.")
                 level[dimension] = 0
         axes.check_depth(name)
         check_not_turned(name, meaning.variable, turned=lat.ndim == 2 and follows_the_grid(name, axes.attrs[name]))
-        if not time.size:
+        if not len(rows):
             raise HabcastError(f"{name} has no time steps. Download the file again, for days that the product has.")
-        steps = dict(zip(time.dimensions, time.shape, strict=True))
         stack = Stack(variable, level, steps, lat.dimensions[0], lon.dimensions[-1])
-        rows = np.zeros(time.size, ROW)
-        rows["name"], rows["member"] = NAMES.index(meaning.variable), NO_MEMBER
-        rows["time"] = rows["start"] = rows["end"] = axes.dates(time.name).ravel()
-        rows["issued"] = axes.runs(run, time).ravel() if run is not None else np.datetime64("NaT")
-        attrs, sample = axes.origin | axes.attrs[time.name] | axes.attrs[name], partial(_sample, stack, rows)
+        attrs, sample = axes.origin | attrs | axes.attrs[name], partial(_sample, stack, rows)
         land_grid = meaning.accumulated and totals.is_land_grid(lon[:])
-        clues = Clues(name, meaning, attrs, axes.bounds(time.name), file_name, land_grid, sample)
-        yield Series(stack, meaning, lat, lon, rows, set_windows(rows, clues, accumulation))
+        clues = Clues(name, meaning, ours, attrs, bounds, file_name, land_grid, sample)
+        yield Series(stack, meaning, ours, lat, lon, rows, set_windows(rows, clues, hints))
 
 
 def _sample(stack: Stack, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -173,14 +170,14 @@ def _curved(series: Series, region: Box | None, axes: Axes) -> Part:
 
 
 def _converted(values: np.ndarray, series: Series) -> np.ndarray:
-    name, meaning = series.stack.variable.name, series.meaning
+    name, meaning, ours = series.stack.variable.name, series.meaning, series.ours
     # Practical salinity is a pure number, so ROMS gives it no unit.
-    units = str(getattr(series.stack.variable, "units", "1" if meaning.variable == "sea_water_salinity" else ""))
-    if not units:
+    unsaid = ours.units if ours.own else "1" if ours.name == "sea_water_salinity" else ""
+    if not (units := str(getattr(series.stack.variable, "units", "")) or unsaid):
         raise HabcastError(f"{name} has no units. Give it a units attribute.")
     if meaning.accumulated:
         units = f"{units.removesuffix(' of water equivalent')} s-1"
     try:
-        return meaning.sign * convert(values, units, meaning.variable)
+        return meaning.sign * convert(values, units, ours)
     except HabcastError as error:
         raise HabcastError(f"{name}: {error}") from error

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from habcast.config.sources import Accumulation
+from habcast.config.sources import NO_HINTS, Hints
 from habcast.errors import HabcastError
 from habcast.grid.lattice import Box
 from habcast.sources.fields import grib, netcdf
-from habcast.sources.fields.blocks import NAMES, ROW, Block, Span
+from habcast.sources.fields.blocks import ROW, Block, Span
 from habcast.sources.fields.formats import parts, plain_format
 from habcast.sources.fields.isolation import File, isolated
+from habcast.variables import VARIABLES, Variables
 
 MAX_VALUES = 250_000_000  # that `read_fields` holds; ingest streams, and has no such limit
 EARLIEST, LATEST = np.datetime64("1800", "s"), np.datetime64("2200", "s")
@@ -24,18 +25,18 @@ READERS = {"grib": grib, "netcdf": netcdf}
 class Reader:
     """What to take from files. A damaged one can end the process, so call the methods through `safely`."""
 
-    variables: tuple[str, ...]
+    variables: Variables
     region: Box | None
-    accumulation: Accumulation | None
+    hints: Hints
 
     def times(self, file: File) -> list[np.ndarray]:
         """Every start and end."""
-        found = (READERS[kind].read_times(part, self.variables, self.accumulation) for kind, part in parts(file.path))
+        found = (READERS[kind].read_times(part, self.variables, self.hints) for kind, part in parts(file.path))
         return list(map(_credible, found))
 
     def blocks(self, file: File, span: Span | None) -> Iterator[Block]:
         for kind, part in parts(file.path):
-            for block in READERS[kind].read(part, self.variables, self.region, span, self.accumulation):
+            for block in READERS[kind].read(part, self.variables, self.region, span, self.hints):
                 _credible(np.concatenate([block.rows[key] for key in ("start", "end", "issued")]))
                 yield block
 
@@ -60,14 +61,15 @@ def read_fields(
     *,
     variables: Collection[str] | None = None,
     region: Box | None = None,
-    accumulation: Accumulation | None = None,
+    known: Variables = VARIABLES,
+    hints: Hints = NO_HINTS,
 ) -> list[xr.Dataset]:
     """The file's field readings, a Dataset per grid; none if it holds none of `variables`.
 
     A reading's coordinates are those of `blocks.ROW`. Averages are as the file gives them, still running, and a
     total is given as its mean rate from `start` to `end`.
     """
-    reader = Reader(tuple(NAMES if variables is None else variables), region, accumulation)
+    reader = Reader({name: known[name] for name in (known if variables is None else variables)}, region, hints)
     (blocks,) = safely(reader.whole, [File(path, str(path))])
     if isinstance(blocks, HabcastError):
         raise HabcastError(f"{path}: {blocks}") from blocks
@@ -86,7 +88,7 @@ def _credible(times: np.ndarray) -> np.ndarray:
 def _dataset(blocks: list[Block], file: str) -> xr.Dataset:
     rows = np.concatenate([block.rows for block in blocks])
     coords = {key: rows[key] for key in ROW.names or ()}
-    coords |= {"name": np.array(NAMES)[rows["name"]], "file": np.full(len(rows), file)}
+    coords |= {"name": rows["name"].astype(str), "file": np.full(len(rows), file)}
     return xr.Dataset(
         {"value": (("reading", "lat", "lon"), np.concatenate([block.values for block in blocks]))},
         {"lat": blocks[0].lat, "lon": blocks[0].lon} | {key: ("reading", values) for key, values in coords.items()},

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from habcast.files import read_json, write_json
-from habcast.sources.fields.blocks import NAMES, ROW, Block
+from habcast.sources.fields.blocks import ROW, Block
 
 TABLE, GRIDS, VALUES = "readings.parquet", "grids.json", "values.f4"
 SUMMARY = ["reading", "variable", "time", "file", "low", "high", "valid_cells"]
@@ -33,9 +33,10 @@ def write_values(blocks: Iterable[tuple[str, Block]], folder: Path) -> pd.DataFr
             stream.write(block.values.tobytes())
     counts, *columns = np.array(places, int).reshape(-1, 4).T
     file_codes, grid, size = (np.repeat(column, counts) for column in columns)
-    table = pd.DataFrame(np.frombuffer(rows, ROW))
-    table = table.assign(
-        variable=pd.Categorical.from_codes(table.pop("name"), NAMES).remove_unused_categories(),
+    stored = np.frombuffer(rows, ROW)
+    names, name_codes = np.unique(stored["name"], return_inverse=True)
+    table = pd.DataFrame({key: stored[key] for key in ROW.names or () if key != "name"}).assign(
+        variable=pd.Categorical.from_codes(name_codes, names.astype(str)),
         file=pd.Categorical.from_codes(file_codes, list(files)),
         grid=grid,
         offset=size.cumsum() - size,

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from habcast.config.sources import Accumulation
+from habcast.config.sources import Accumulation, Hints
 from habcast.errors import HabcastError
-from habcast.sources.fields import totals
+from habcast.sources.fields import composites, totals
 from habcast.sources.fields.blocks import DAY, HOUR, LONGEST_TOTAL, SECOND
 from habcast.sources.fields.names import COPERNICUS, Meaning
-from habcast.variables import VARIABLES
+from habcast.variables import Variable
 
 SAYINGS = ("title", "long_name", "cell_methods", "field_type", "type")  # attributes that describe the time steps
 SNAPSHOTS = re.compile(r"hourly|x ?daily|instantaneous|time: point|history file")
@@ -27,6 +27,7 @@ class Clues(NamedTuple):
 
     name: str
     meaning: Meaning
+    ours: Variable
     attrs: dict[str, Any]  # the file's, then the time's, then the variable's
     bounds: np.ndarray | None
     file_name: str
@@ -50,13 +51,15 @@ class Clues(NamedTuple):
         return None
 
 
-def set_windows(rows: np.ndarray, clues: Clues, accumulation: Accumulation | None) -> np.ndarray:
+def set_windows(rows: np.ndarray, clues: Clues, hints: Hints) -> np.ndarray:
     """Widen instants to their windows. Returns what to divide each reading by: for a total, the seconds summed."""
+    if clues.ours.own and _set_periods(rows, clues, hints.period_days):
+        return np.ones(len(rows))
     _check_not_monthly(rows["time"], clues)
     if "time_shift" in clues.attrs and clues.statistic in ("max", "min"):
         raise HabcastError(f"by the file's name, {clues.name} is a daily extreme. Download the daily mean.")
     if clues.meaning.accumulated:
-        return _set_totals(rows, clues, accumulation or _accumulation(rows, clues))
+        return _set_totals(rows, clues, hints.accumulation or _accumulation(rows, clues))
     if clues.bounds is not None and "time: point" not in clues.words:
         _set_bounds(rows, clues.bounds, clues.name, DAY)
     elif _is_daily(rows["time"], clues):
@@ -72,6 +75,17 @@ def set_windows(rows: np.ndarray, clues: Clues, accumulation: Accumulation | Non
         _set_dates(rows)
         rows["presumed"] = True
     return np.ones(len(rows))
+
+
+def _set_periods(rows: np.ndarray, clues: Clues, period_days: int | None) -> bool:
+    """Whether a study's own variable is known to come as maps of whole days, which then get their windows."""
+    periods = composites.periods(rows, clues.bounds, clues.attrs, clues.file_name, period_days)
+    if periods is None:
+        rows["unstated"] = clues.bounds is None and np.isnat(rows["issued"]).all()
+        return False
+    rows["start"], rows["end"], rows["composite"] = composites.dates_served(periods)
+    rows["daily"] = True
+    return True
 
 
 def _check_not_monthly(times: np.ndarray, clues: Clues) -> None:
@@ -102,7 +116,7 @@ def _may_be_dates(rows: np.ndarray, clues: Clues) -> bool:
     hours = (rows["time"] - rows["time"].astype("M8[D]")) / HOUR
     stamped = (hours == 0).all() or ((hours == 12).all() and clues.name.lower() in COPERNICUS)
     snapshot = SNAPSHOTS.search(clues.words) or "GRIB_paramId" in clues.attrs or not np.isnat(rows["issued"]).all()
-    return bool(stamped) and not snapshot and VARIABLES[clues.meaning.variable].ocean
+    return bool(stamped) and not snapshot and clues.ours.ocean
 
 
 def _accumulation(rows: np.ndarray, clues: Clues) -> Accumulation | None:

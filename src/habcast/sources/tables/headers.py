@@ -116,6 +116,11 @@ def matches(header: str, pattern: str | re.Pattern[str]) -> bool:
     return any(re.fullmatch(pattern, squeezed(text)) for text in (header[:MAX_LENGTH], split(header)[0]))
 
 
+def usual(role: str) -> tuple[str, ...]:
+    """The patterns of a role's headers. A study's own variable goes by its name."""
+    return ROLES.get(role, (squeezed(role),))
+
+
 def is_units_row(cells: list[str]) -> bool:
     filled = [text for cell in cells if (text := plain(cell).strip("()[]"))]
     named = any(UNIT.fullmatch(text) or text in ("min", "sec") for text in filled)

@@ -58,7 +58,7 @@ class Table:
         given = self.layout.headers(role)
         if role in self.found or given == []:
             return self.found.get(role)
-        patterns = [re.escape(headers.squeezed(name)) for name in given] if given else headers.ROLES.get(role, ())
+        patterns = [re.escape(headers.squeezed(name)) for name in given] if given else headers.usual(role)
         for pattern in patterns:
             columns = [column for column in self.cells if headers.matches(column, pattern)]
             if role in ("lat", "lon") and not given:
