@@ -13,9 +13,9 @@ def init(
     recipe: Literal["forecast", "paper"] = "forecast",
 ) -> None:
     """Make a workspace that is ready for `dvc repro`."""
-    from habcast.setup.create import create
+    from habcast.setup.create import bundled_settings, create
 
-    create(folder, study, data, recipe)
+    create(folder, bundled_settings(study, recipe), data)
     step = "dvc repro" if data or study == "demo" else "put your files in data/, or run habcast fetch, then dvc repro"
     print(f"Made {folder}. Go there, then {step}.")
 

@@ -23,7 +23,17 @@ class Inputs(Protocol):
         """Daily means as (day, row, column), NaN where there is none. No gap is filled."""
 
 
+class PointInputs(Protocol):
+    """The same data as a programme of stations takes it."""
+
+    def points(self, name: str, lat: np.ndarray, lon: np.ndarray, days: pd.DatetimeIndex) -> pd.DataFrame:
+        """`date`, `lat`, `lon` and `value` of what was measured anywhere, and of the fields at these positions."""
+
+
 class NoInputs:
+    def points(self, name: str, lat: np.ndarray, lon: np.ndarray, days: pd.DatetimeIndex) -> pd.DataFrame:
+        return pd.DataFrame({"date": days[:0], **dict.fromkeys(("lat", "lon", "value"), np.empty(0))})
+
     def values(self, name: str, box: Box, days: pd.DatetimeIndex) -> np.ndarray:
         return np.full((len(days), *box.shape), np.nan, "f4")
 

@@ -12,4 +12,7 @@ if TYPE_CHECKING:
 
 
 def recipe_of(workspace: Workspace) -> Recipe:
-    return import_module(f"{__name__}.{workspace.params.recipe}.recipe").RECIPE(workspace)
+    params = workspace.params
+    return import_module(f"{__name__}.{'stations' if params.labels.at_stations else params.recipe}.recipe").RECIPE(
+        workspace
+    )

@@ -23,7 +23,7 @@ LARGEST = 1e30  # stands for no limit, which JSON cannot write
 
 def describe(workspace: Workspace, domain: str, cube: xr.Dataset, design: Design, **facts: Any) -> About:
     """`facts` are the fields of `About` that depend on the recipe."""
-    params, limits = workspace.params, bounds(workspace.expectations, workspace.params.known_variables)
+    params = workspace.params
     days = pd.DatetimeIndex(cube.time[cube.observed.any(["lat", "lon"])].values)
     about = About(
         recipe=params.recipe,
@@ -37,11 +37,16 @@ def describe(workspace: Workspace, domain: str, cube: xr.Dataset, design: Design
         months=params.study.months,
         seasons=sorted(set(params.study.calendar.year_of(days).tolist()) - set(facts["inferred_seasons"])),
         last_day=f"{days.max():%Y-%m-%d}" if len(days) else "",
-        bounds={name: tuple(np.clip(limits[name], -LARGEST, LARGEST)) for name in design.inputs},
+        bounds=input_bounds(workspace, design.inputs),
         seen={name: _range(cube[name], name) for name in design.inputs},
         **facts,
     )
     return about.model_copy(update={"key": fingerprint(about.model_dump(mode="json"))})
+
+
+def input_bounds(workspace: Workspace, inputs: tuple[str, ...]) -> dict[str, tuple[float, float]]:
+    limits = bounds(workspace.expectations, workspace.params.known_variables)
+    return {name: tuple(np.clip(limits[name], -LARGEST, LARGEST)) for name in inputs}
 
 
 def write_bundle(

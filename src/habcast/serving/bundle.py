@@ -17,6 +17,7 @@ from habcast.files import read_json
 from habcast.serving.forecast_model import ForecastModel
 from habcast.serving.model import FORMAT, About, Model, Network
 from habcast.serving.paper_model import PaperModel
+from habcast.serving.station_model import StationModel
 from habcast.targets import COAST
 
 MODELS: dict[str, type[Model]] = {"forecast": ForecastModel, "paper": PaperModel}
@@ -32,12 +33,12 @@ def open_model(folder: Path) -> Model:
         networks = _network(folder / "model.onnx"), _network(folder / "areas.onnx") if _has_areas(about) else None
     except (*DAMAGE, *ONNX_DAMAGE) as error:
         raise HabcastError(f"The model in {folder} is damaged: {str(error).splitlines()[0][:200]}") from error
-    return MODELS[about.recipe](about, arrays, *networks)
+    return (StationModel if about.programme else MODELS[about.recipe])(about, arrays, *networks)
 
 
 def _has_areas(about: About) -> bool:
     """Before format 2, a user could give a domain of their own this name."""
-    return about.domain == COAST and about.format > 1
+    return about.domain == COAST and about.format > 1 and not about.programme
 
 
 def _network(path: Path) -> Network:

@@ -21,7 +21,7 @@ from habcast.serving.features import FORCING_DAYS, features
 from habcast.serving.forecast import Flag, Forecast, Notice, Status
 from habcast.serving.history import WINDOW
 from habcast.serving.inputs import HISTORY, Series, delayed, input_days, read_series, reports_of
-from habcast.serving.model import Model
+from habcast.serving.model import MapModel
 from habcast.serving.place_forecast import PlaceForecast, postponed
 from habcast.serving.scaling import Scaler, by_feed, network_inputs
 from habcast.targets import LEADS, daily_maps
@@ -37,7 +37,7 @@ class Prepared(NamedTuple):
     notices: list[list[Flag]]
 
 
-class ForecastModel(Model):
+class ForecastModel(MapModel):
     def forecast(self, observations: Observations, days: pd.DatetimeIndex, rules: Rules | None = None) -> Forecast:
         prepared = self.prepare(observations, days, rules)
         return self.finish(prepared, self.network(prepared.inputs))

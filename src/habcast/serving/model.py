@@ -20,10 +20,29 @@ from habcast.serving.forecast import Flag, Forecast, Notice
 from habcast.serving.place_forecast import PlaceForecast
 from habcast.variables import VARIABLES, Variable, Variables
 
-FORMAT = 2
+FORMAT = 3
+WEEK = 7
 UNUSUAL_MARGIN = 0.25  # of an input's range in training
 
 Network = Callable[[dict[str, np.ndarray]], np.ndarray]
+
+
+class Programme(BaseModel):
+    """What a model of stations has in place of a map."""
+
+    unit: str
+    windows: tuple[tuple[int, int], ...]  # first and last leads
+    outputs: tuple[float, ...]  # the levels that the network was taught, lowest first. The design's are among them.
+    input_scales: dict[str, float]
+
+    @property
+    def last_lead(self) -> int:
+        return max(last for _, last in self.windows)
+
+    @property
+    def shown_lead(self) -> int:
+        """The lead that stands for the first window wherever one must: the nearest to a week."""
+        return min(max(WEEK, self.windows[0][0]), self.windows[0][1])
 
 
 class About(BaseModel):
@@ -36,6 +55,7 @@ class About(BaseModel):
     simulated: bool
     box: Box
     design: Design
+    programme: Programme | None = None  # if its places are stations
     rules: Rules
     uses: list[str]  # those of the design's inputs that can change a forecast
     variables: dict[str, Variable] = {}  # the study's own
@@ -73,10 +93,6 @@ class Model(ABC):
     area_network: Network | None = None  # only the whole coast has one
 
     @abstractmethod
-    def forecast(self, observations: Observations, days: pd.DatetimeIndex, rules: Rules | None = None) -> Forecast:
-        """The forecasts issued on consecutive days, each from the records dated up to it. `rules` replace its own."""
-
-    @abstractmethod
     def request(self, observations: Observations, day: pd.Timestamp, rules: Rules) -> dict[str, Any]:
         """The inputs of a REST request for a day."""
 
@@ -96,6 +112,18 @@ class Model(ABC):
     def caveats(self) -> list[str]:
         """For the model card: how it was tested, and then its limits."""
 
+    def answer(self, given: Any) -> dict[str, Any]:
+        about = self.about
+        return {"model": about.name, "version": about.version, "simulated": about.simulated, **self.reply(given)}
+
+
+class MapModel(Model):
+    """One whose places are the cells of a box."""
+
+    @abstractmethod
+    def forecast(self, observations: Observations, days: pd.DatetimeIndex, rules: Rules | None = None) -> Forecast:
+        """The forecasts issued on consecutive days, each from the records dated up to it. `rules` replace its own."""
+
     def at_sites(self, forecast: Forecast, lat: np.ndarray, lon: np.ndarray) -> PlaceForecast:
         return forecast.at_sites(lat, lon, exact=bool(self.about.design.levels))
 
@@ -109,15 +137,11 @@ class Model(ABC):
         return self.arrays["sea_fraction"] > 0
 
     def answer(self, given: Any) -> dict[str, Any]:
-        about = self.about
-        return {
-            "model": about.name,
-            "version": about.version,
-            "simulated": about.simulated,
-            "lat": about.box.lats.tolist(),
-            "lon": about.box.lons.tolist(),
+        box = self.about.box
+        return super().answer(given) | {
+            "lat": box.lats.tolist(),
+            "lon": box.lons.tolist(),
             "land": (~self.sea).tolist(),
-            **self.reply(given),
         }
 
     def flag(self, kind: Notice, name: str) -> Flag:

@@ -13,13 +13,13 @@ from habcast.observations.view import Observations
 from habcast.seasons import DAY, days_from
 from habcast.serving import request
 from habcast.serving.forecast import DIGITS, Flag, Forecast, Notice
-from habcast.serving.model import Model
+from habcast.serving.model import MapModel
 from habcast.targets import LEADS, daily_maps
 
 MAX_DAYS = 366  # in a request
 
 
-class PaperModel(Model):
+class PaperModel(MapModel):
     def forecast(self, observations: Observations, days: pd.DatetimeIndex, rules: Rules | None = None) -> Forecast:
         """Each valid day is mapped from its own inputs, as far as a numerical forecast or the last values reach."""
         about, rules = self.about, rules or self.about.rules

@@ -3,16 +3,21 @@
 import shutil
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
+from habcast.config.params import parse_params
 from habcast.errors import HabcastError
 from habcast.files import atomic
 from habcast.setup.plots import PLOT_TEMPLATE
 from habcast.workspace import PACKAGE, TEMPLATE, Workspace
 
 STUDIES = PACKAGE / "studies"
+STATION_STUDIES = STUDIES / "stations"
+STATION_DEFAULTS = STATION_STUDIES / "defaults.yaml"
 COPIED = ("dvc.yaml", "MLproject", ".gitignore", ".dvc/config", ".dvc/.gitignore", ".dvcignore", PLOT_TEMPLATE)
 
 
@@ -24,20 +29,47 @@ def round_trip() -> YAML:
     return yaml
 
 
-def create(target: Path, study: str, data: Path | None, recipe: str) -> None:
-    known = ["demo", *sorted(path.stem for path in STUDIES.glob("*.yaml"))]
-    if study not in known:
+def bundled_settings(study: str, recipe: str) -> Any:
+    """The params.yaml of a study that comes with habcast."""
+    maps, stations = ([path.stem for path in sorted(folder.glob("*.yaml"))] for folder in (STUDIES, STATION_STUDIES))
+    stations.remove(STATION_DEFAULTS.stem)
+    if study not in (known := ["demo", *maps, *stations]):
         raise HabcastError(f"There is no study {study!r}. Choose from {', '.join(known)}.")
-    target = target.resolve()
+    if study in stations:
+        params = station_settings(round_trip().load(STATION_STUDIES / f"{study}.yaml"))
+    else:
+        params = round_trip().load(TEMPLATE / "params.yaml")
+        params.update({} if study == "demo" else round_trip().load(STUDIES / f"{study}.yaml"))
+    params["recipe"] = recipe
+    return params
+
+
+def station_settings(own: Mapping[str, Any]) -> Any:
+    """The params.yaml of a study of stations: the shared defaults, with its own settings in their blocks."""
+    params = round_trip().load(TEMPLATE / "params.yaml")
+    params.update(round_trip().load(STATION_DEFAULTS))
+    for block, settings in own.items():
+        if params[block]:
+            params[block].update(settings)
+        else:
+            params[block] = settings
+    return params
+
+
+def check_target(target: Path, data: Path | None) -> None:
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise HabcastError(f"{target} is not an empty folder. Choose a new one.")
-    if data and target.is_relative_to(data.resolve()):
+        raise HabcastError(f"{target.resolve()} is not an empty folder. Choose a new one.")
+    if data and target.resolve().is_relative_to(data.resolve()):
         raise HabcastError(f"{target} is inside {data}, which is to be copied into it. Choose another folder.")
-    if data and study == "demo":
-        raise HabcastError("The demo simulates its own data. With --data, give --study korea, korea-gfs or florida.")
+
+
+def create(target: Path, params: Any, data: Path | None) -> None:
+    check_target(target := target.resolve(), data)
+    if parse_params(params, Path("params.yaml")).study.simulated and data:
+        raise HabcastError("The demo simulates its own data. With --data, give --target and --level, or a --study.")
     existed = target.exists()
     try:
-        _fill(target, study, data, recipe)
+        _fill(target, params, data)
     except BaseException:
         shutil.rmtree(target, ignore_errors=True)
         if existed:
@@ -45,20 +77,15 @@ def create(target: Path, study: str, data: Path | None, recipe: str) -> None:
         raise
 
 
-def _fill(root: Path, study: str, data: Path | None, recipe: str) -> None:
+def _fill(root: Path, params: Any, data: Path | None) -> None:
     _copy(TEMPLATE / "expectations", root / "expectations")
     for name in COPIED:
         (root / name).parent.mkdir(exist_ok=True)
         shutil.copyfile(TEMPLATE / name, root / name)
-    yaml = round_trip()
-    params = yaml.load(TEMPLATE / "params.yaml")
-    if study != "demo":
-        params.update(yaml.load(STUDIES / f"{study}.yaml"))
-    params["recipe"] = recipe
     with atomic(root / "params.yaml") as path:
-        yaml.dump(params, path)
+        round_trip().dump(params, path)
     _run(root, "git", "init", "--quiet")
-    if study == "demo":
+    if params["study"]["simulated"]:
         simulate_data(Workspace.open(root))
     else:
         (root / "data").mkdir()
@@ -69,7 +96,7 @@ def _fill(root: Path, study: str, data: Path | None, recipe: str) -> None:
     # Experiments and lineage need a first commit, also where git has not been told who the user is.
     known = subprocess.run(["git", "var", "GIT_COMMITTER_IDENT"], cwd=root, capture_output=True).returncode == 0
     identity = () if known else ("-c", "user.name=habcast", "-c", "user.email=habcast@localhost")
-    _run(root, "git", *identity, "commit", "--quiet", "--message", f"Start the {study} study")
+    _run(root, "git", *identity, "commit", "--quiet", "--message", f"Start the {params['study']['name']} study")
 
 
 def simulate_data(workspace: Workspace) -> None:

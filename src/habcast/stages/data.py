@@ -39,6 +39,24 @@ def grid(workspace: Workspace, domain: str) -> None:
 
 
 def region(workspace: Workspace) -> None:
+    (_stations if workspace.params.labels.at_stations else _whole_grid)(workspace)
+
+
+def _stations(workspace: Workspace) -> None:
+    from habcast.evidence.stations import Results, Stations
+    from habcast.grid.cubes import write_netcdf
+    from habcast.observations.checked import open_records
+    from habcast.observations.station_cube import station_cube, study_seasons
+    from habcast.observations.truth import Seasons
+
+    records = open_records(workspace.checked).records
+    results = Results.of(records, stations := Stations.of(records))
+    with atomic(workspace.region) as folder:
+        write_json(folder / "seasons.json", Seasons(study_seasons(workspace.params, results), [])._asdict())
+    write_netcdf(station_cube(workspace.params, stations, results), workspace.cube(COAST))
+
+
+def _whole_grid(workspace: Workspace) -> None:
     from habcast.grid.cubes import write_netcdf
     from habcast.observations.gridding import grid_seasons, sea_of_region, with_sites
     from habcast.observations.truth import Seasons, labelled_seasons

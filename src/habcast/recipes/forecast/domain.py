@@ -63,7 +63,7 @@ def fitted(workspace: Workspace, about: About, pooled: Ensemble, sea_fraction: n
         **pooled.scaler._asdict(),
         **coast.shore.arrays(),
     }
-    uses = list(about.design.inputs) * pooled.uses_forcing
+    uses = list(about.design.inputs) * ("forcing" not in pooled.unused)
     return about.model_copy(
         update={"thresholds": thresholds[0], "text_thresholds": thresholds[1], "uses": uses}
     ), arrays

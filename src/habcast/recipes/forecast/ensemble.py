@@ -40,7 +40,7 @@ class Ensemble:
     thresholds: np.ndarray  # (2, lead)
     scaler: Scaler
     habitat: np.ndarray  # (row, column, channel) over the study's grid
-    uses_forcing: bool  # in any member
+    unused: tuple[str, ...]  # the groups of inputs that no member reads
 
     def calibrate(self, logits: np.ndarray, named: np.ndarray) -> np.ndarray:
         return by_feed(self.slopes, named) * logits + by_feed(self.intercepts, named)
@@ -49,7 +49,7 @@ class Ensemble:
         arrays = {f"weights{number}": member.weights for number, member in enumerate(self.members)}
         arrays |= {"sizes": np.array([member[:2] for member in self.members]), "habitat": self.habitat}
         arrays |= {"calibration": np.array([self.slopes, self.intercepts]), "thresholds": self.thresholds}
-        save_arrays(target, arrays | self.scaler._asdict() | {"uses_forcing": np.array(self.uses_forcing)})
+        save_arrays(target, arrays | self.scaler._asdict() | {"unused": np.array(self.unused, str)})
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -58,7 +58,13 @@ class Ensemble:
         slopes, intercepts = stored["calibration"]
         scaler = Scaler(stored["mean"], stored["spread"])
         return cls(
-            members, slopes, intercepts, stored["thresholds"], scaler, stored["habitat"], bool(stored["uses_forcing"])
+            members,
+            slopes,
+            intercepts,
+            stored["thresholds"],
+            scaler,
+            stored["habitat"],
+            tuple(stored["unused"].tolist()),
         )
 
 

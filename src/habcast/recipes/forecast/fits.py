@@ -9,12 +9,13 @@ import numpy as np
 
 from habcast.recipes.export import export
 from habcast.recipes.forecast.ensemble import Ensemble, Member, Setting
-from habcast.recipes.forecast.folds import Fold, TrainingData
+from habcast.recipes.forecast.folds import Fold
 from habcast.recipes.forecast.network import forecast_model, forecast_network
 from habcast.recipes.forecast.rows import Rows
 from habcast.recipes.jobs import Arrays, pack, unpack
 from habcast.recipes.runtime import keras
 from habcast.recipes.training import Batch, Trainer, base_logits, cosine_rates, cross_entropy, glorot
+from habcast.recipes.training_data import open_rows
 from habcast.serving.model import Network
 from habcast.serving.scaling import taper
 
@@ -32,7 +33,7 @@ def trainer_of(channels: int, outputs: int, layers: int, filters: int) -> Traine
 @lru_cache(4)
 def _fold(rows: Path, key: str, hidden: tuple[int, ...]) -> Fold:
     """`key` tells apart the data that a long-lived worker may find at one path."""
-    return Fold(TrainingData(rows), hidden)
+    return open_rows(rows).fold(hidden)
 
 
 def with_weights(model: keras.Model, weights: np.ndarray) -> keras.Model:

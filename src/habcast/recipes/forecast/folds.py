@@ -19,14 +19,26 @@ MAX_ROWS = 400_000  # a fit sees no more than this many rows anyway
 
 
 class TrainingData:
+    memory = WINDOW  # days of records that a row's features take in
+
     def __init__(self, folder: Path) -> None:
         about = read_json(folder / "about.json")
-        self.rows = Rows.load(folder)
+        self.folder, self.rows = folder, Rows.load(folder)
         self.positioned: list[int] = about["positioned"]
         self.named: list[int] = about["named"]
         self.spans: dict[str, list[int]] = about["spans"]  # each season's first and last day
-        self.groups = np.array([*about["groups"], *HABITAT_GROUPS])
-        self.tallies = dict(zip([*self.named, *self.positioned], np.load(folder / "tallies.npy"), strict=True))
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """The group of each channel of the network's `cells`."""
+        return np.array([*read_json(self.folder / "about.json")["groups"], *HABITAT_GROUPS])
+
+    @cached_property
+    def tallies(self) -> dict[int, np.ndarray]:
+        return dict(zip([*self.named, *self.positioned], np.load(self.folder / "tallies.npy"), strict=True))
+
+    def fold(self, held_out: tuple[int, ...]) -> Fold:
+        return Fold(self, held_out)
 
     def select(self, seasons: Collection[int], window: tuple[slice, slice] | None = None) -> np.ndarray:
         keep = np.isin(self.rows.season, list(seasons))
@@ -57,7 +69,7 @@ class Fold:
         issued = self.data.rows.issue_day[rows]
         for first, last in (self.data.spans[str(year)] for year in self.held_out):
             # Early in a season, a row's history can reach back into the one before.
-            apart = (issued < first) | (issued - WINDOW > last)
+            apart = (issued < first) | (issued - self.data.memory > last)
             rows, issued = rows[apart], issued[apart]
         return rows if len(rows) <= MAX_ROWS else np.sort(np.random.default_rng(0).permutation(rows)[:MAX_ROWS])
 

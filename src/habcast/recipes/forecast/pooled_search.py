@@ -10,17 +10,18 @@ import optuna
 
 from habcast.config.recipes import ForecastSettings
 from habcast.recipes.forecast.ensemble import Ensemble, Member, Setting, as_cases, calibrated_by_feed
-from habcast.recipes.forecast.folds import Fold, TrainingData
+from habcast.recipes.forecast.folds import TrainingData
 from habcast.recipes.forecast.rows import Feed
 from habcast.recipes.forecast.splits import Outer, Years
 from habcast.recipes.jobs import Jobs, load_arrays
 from habcast.recipes.search import Search
+from habcast.recipes.training_data import open_rows
 from habcast.scoring.hindcasts import SHOWN_LEADS
 from habcast.targets import LEADS
 
-# These groups are alike all along the coast, so a few blooms' days are all the evidence for them, and chance alone
+# Some groups are alike all along the coast, so a few blooms' days are all the evidence for them, and chance alone
 # moves the loss by a percent or so. Each must save more than that to be kept.
-COAST_WIDE, COAST_WIDE_COST = frozenset({"calendar", "surveys", "forcing"}), 0.03
+COAST_WIDE_COST = 0.03
 INFERRED_SHARES = (1, 0.25)  # of forecast.inferred_weight
 
 
@@ -43,15 +44,11 @@ def validation_scores(logits: np.ndarray, data: TrainingData, rows: np.ndarray) 
 
 
 class PooledSearch:
+    opens_with = "inferred_weight"  # the setting whose values are all tried before Optuna draws any
+
     def __init__(self, jobs: Jobs, rows: Path, settings: ForecastSettings, seed: int) -> None:
-        self.jobs, self.rows, self.data, self.settings, self.seed = jobs, rows, TrainingData(rows), settings, seed
-        self.optional = [
-            "hotspots",
-            "calendar",
-            "surveys",
-            *["forcing"] * bool(settings.inputs),
-            *["places"] * bool(self.data.named),
-        ]
+        self.jobs, self.rows, self.data, self.settings, self.seed = jobs, rows, open_rows(rows), settings, seed
+        self.optional = list(self.costs)
         self.space: dict[str, list[Any]] = {
             **{name: getattr(settings, name) for name in ("layers", "filters", "epochs", "weight_decay")},
             "inferred_weight": [
@@ -62,7 +59,20 @@ class PooledSearch:
         # The search opens with the first value of each setting and all seasons, then switches each group in turn.
         self.plain = {name: name == "use_places" or values[0] for name, values in self.space.items()}
         self.openings = [self.plain, *(self.plain | {f"use_{g}": not self.plain[f"use_{g}"]} for g in self.optional)]
-        self.openings += [self.plain | {"inferred_weight": weight} for weight in self.space["inferred_weight"][1:]]
+        self.openings += [self.plain | {self.opens_with: value} for value in self.space[self.opens_with][1:]]
+
+    @property
+    def costs(self) -> dict[str, float]:
+        """The groups of inputs that the search may leave out, and the share of the loss that each must save."""
+        costs = {"hotspots": 0, "calendar": COAST_WIDE_COST, "surveys": COAST_WIDE_COST}
+        costs |= {"forcing": COAST_WIDE_COST} if self.settings.inputs else {}
+        return costs | ({"places": 0} if self.data.named else {})
+
+    def scores(self, logits: np.ndarray, rows: np.ndarray) -> dict[str, float]:
+        return validation_scores(logits, self.data, rows)
+
+    def calibrated(self, logits: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return calibrated_by_feed(logits, *self.data.truth(rows), self.data.rows.named[rows])
 
     def options(self) -> dict[str, Any]:
         start = len(self.openings)
@@ -102,10 +112,10 @@ class PooledSearch:
                 trial.report(((loss := cases.log_loss() or 0) - np.log(2)) * cases.size, step)
                 if pruned := step + 1 < len(outer.blocks) and trial.should_prune():
                     break
-            search.note(trial, {} if pruned else validation_scores(so_far, self.data, rows), np.mean(curves, axis=0))
+            search.note(trial, {} if pruned else self.scores(so_far, rows), np.mean(curves, axis=0))
             if pruned:
                 raise optuna.TrialPruned
-            return loss * (1 + COAST_WIDE_COST * len(COAST_WIDE.difference(setting.without) & set(self.optional)))
+            return loss * (1 + sum(cost for group, cost in self.costs.items() if group not in setting.without))
 
         for params in self.openings[: self.settings.trials]:
             search.study.enqueue_trial(params)
@@ -128,16 +138,15 @@ class PooledSearch:
                 for block in outer.blocks
             ]
         )
-        rows = self._rows(outer.blocks)
-        calibration = calibrated_by_feed(logits, *self.data.truth(rows), self.data.rows.named[rows])
-        uses_forcing = any("forcing" not in setting.without for setting in best)
+        calibration = self.calibrated(logits, self._rows(outer.blocks))
+        unused = tuple(group for group in self.optional if all(group in setting.without for setting in best))
         for block, futures in fits.items():
-            fold = Fold(self.data, outer.hidden(block))
+            fold = self.data.fold(outer.hidden(block))
             members = [
                 Member(setting.layers, setting.filters, load_arrays(future.result())["weights"])
                 for setting, future in zip(best, futures, strict=True)
             ]
-            ensemble = Ensemble(members, *calibration, fold.scaler, fold.habitat().astype("f4"), uses_forcing)
+            ensemble = Ensemble(members, *calibration, fold.scaler, fold.habitat().astype("f4"), unused)
             ensemble.save(ensemble_path(folder, outer, block))
 
     def contributions(self, tests: tuple[Years, ...]) -> list[dict[str, Any]]:
@@ -153,9 +162,7 @@ class PooledSearch:
                 self.fit(setting, test)
         rows = self._rows(tests)
         scores = {
-            setting: validation_scores(
-                np.concatenate([self._logits(setting, test, test) for test in tests]), self.data, rows
-            )
+            setting: self.scores(np.concatenate([self._logits(setting, test, test) for test in tests]), rows)
             for setting in settings
         }
         return [{"group": group, "with": scores[on], "without": scores[off]} for group, (on, off) in pairs.items()]

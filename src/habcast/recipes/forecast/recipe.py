@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from habcast.observations.truth import Seasons
@@ -23,9 +24,16 @@ class ForecastRecipe(Recipe):
         return labelled
 
     def pool(self) -> dict[str, Any]:
+        from habcast.observations.checked import open_records
+        from habcast.recipes.forecast.baselines import Baselines
         from habcast.recipes.forecast.pooling import train_pooled
+        from habcast.recipes.forecast.rows import write_rows
 
-        return train_pooled(self.workspace)
+        return train_pooled(
+            self.workspace,
+            partial(write_rows, self.workspace, open_records(self.workspace.checked)),
+            fit_baselines=lambda fold, ensemble: Baselines.fit(fold).save(Baselines.beside(ensemble)),
+        )
 
     def search(self, executor: Executor, domains: Sequence[str]) -> Iterator[tuple[str, SearchRecord]]:
         from habcast.recipes.forecast.domain import train_domain

@@ -1,0 +1,32 @@
+"""The forecast recipe for stations, stage by stage. There are no domains, so the pooled model is the one in service."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from habcast.recipes.forecast.recipe import ForecastRecipe
+from habcast.recipes.jobs import load_tensorflow
+from habcast.workers import workers
+
+
+class StationRecipe(ForecastRecipe):
+    def pool(self) -> dict[str, Any]:
+        from habcast.observations.checked import open_readings, open_records
+        from habcast.recipes.forecast.pooling import train_pooled
+        from habcast.recipes.stations.rows import write_rows
+        from habcast.recipes.stations.search import StationSearch
+
+        checked, params = self.workspace.checked, self.workspace.params
+        observations = replace(open_records(checked), inputs=open_readings(checked, params))
+        return train_pooled(self.workspace, partial(write_rows, self.workspace, observations), StationSearch)
+
+    def coast(self) -> None:
+        from habcast.recipes.stations.coast import train_stations
+
+        # One worker is enough to run the networks, and leaves a core to the baselines.
+        compute = self.workspace.params.compute.model_copy(update={"processes": 1})
+        with workers(compute, prepare=load_tensorflow) as executor:
+            train_stations(self.workspace, executor)
+
+
+RECIPE = StationRecipe
