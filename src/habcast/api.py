@@ -14,14 +14,19 @@ from habcast.bulletin import exports
 from habcast.bulletin.changes import Yesterday
 from habcast.bulletin.content import Content
 from habcast.bulletin.publish import list_problems, publish
+from habcast.bulletin.stations import exports as station_exports
+from habcast.bulletin.stations.content import StationContent
+from habcast.bulletin.stations.publish import publish_stations, station_problems, station_record
 from habcast.config.params import Params
 from habcast.daily.champions import load_champions
 from habcast.daily.morning import mornings
 from habcast.daily.outlook import Outlook
+from habcast.daily.stations import StationOutlook
 from habcast.errors import HabcastError
 from habcast.files import read_json
 from habcast.observations.gather import gather_records
 from habcast.sources.place_lists import Places, load_place_lists
+from habcast.targets import COAST
 from habcast.tracking.store import tracking_uri
 from habcast.workspace import Workspace
 
@@ -66,7 +71,7 @@ class OpenWorkspace:
         return records.assign(bloom=self.params.rules.is_bloom(records))
 
     def cube(self, domain: str) -> xr.Dataset:
-        """A domain's daily inputs and labels."""
+        """A domain's daily inputs and labels. That of `coast` holds the stations' results, or the grid's sea."""
         self.params.box(domain)
         return xr.load_dataset(self._built(self._workspace.cube(domain)))
 
@@ -91,7 +96,7 @@ class OpenWorkspace:
         day: Day | None = None,
         sites: str | PathLike[str] | pd.DataFrame | None = None,
         areas: str | PathLike[str] | None = None,
-    ) -> DayForecast:
+    ) -> DayForecast | StationDayForecast:
         """What `habcast forecast` would issue on a day, by default today. Nothing is written until it is published."""
         workspace = self._workspace
         given = load_place_lists(
@@ -100,7 +105,10 @@ class OpenWorkspace:
             Path(areas) if areas else None,
         )
         (morning,) = mornings(workspace, _day(day) if day else None)
-        return DayForecast(workspace, Outlook.make(morning, workspace.coast, load_champions(workspace)), given)
+        champions = load_champions(workspace)
+        if self.params.labels.at_stations:
+            return StationDayForecast(workspace, StationOutlook.make(morning, given.sites, champions[COAST]), given)
+        return DayForecast(workspace, Outlook.make(morning, workspace.coast, champions), given)
 
     def _built(self, path: Path) -> Path:
         if not path.exists():
@@ -139,7 +147,7 @@ class DayForecast:
     @cached_property
     def maps(self) -> xr.Dataset:
         """What forecast.nc holds. `probability` is NaN wherever it is unknown."""
-        return exports.maps(self._outlook, exports.issue_record(self._outlook, 0, self.flags, self.notes, {}))
+        return exports.maps(self._outlook, exports.map_record(self._outlook, 0, self.flags, self.notes, {}))
 
     @cached_property
     def sites(self) -> pd.DataFrame:
@@ -165,6 +173,54 @@ class DayForecast:
     @cached_property
     def _content(self) -> Content:
         return Content.of(self._outlook, self._given)
+
+
+@dataclass(frozen=True, repr=False)
+class StationDayForecast:
+    """As `DayForecast`, for a study of stations."""
+
+    _workspace: Workspace
+    _outlook: StationOutlook
+    _given: Places
+
+    def __repr__(self) -> str:
+        return f"<habcast forecast: {self.summary}>"
+
+    @property
+    def state(self) -> str:
+        return self._outlook.state
+
+    @property
+    def summary(self) -> str:
+        return self._content.summary
+
+    @property
+    def flags(self) -> list[str]:
+        return self._content.flags
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return station_problems(self._outlook)
+
+    @cached_property
+    def daily(self) -> xr.Dataset:
+        """What forecast.nc holds: `probability` by station, level and lead."""
+        return station_exports.dataset(self._outlook, station_record(self._content, 0, self.notes, {}))
+
+    @cached_property
+    def sites(self) -> pd.DataFrame:
+        return station_exports.sites_table(self._content)
+
+    @cached_property
+    def places(self) -> pd.DataFrame:
+        return station_exports.places_table(self._content)
+
+    def publish(self) -> Path:
+        return publish_stations(self._workspace, self._outlook, self._given).bulletin
+
+    @cached_property
+    def _content(self) -> StationContent:
+        return StationContent(self._outlook)
 
 
 def _day(day: Day) -> pd.Timestamp:

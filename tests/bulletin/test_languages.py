@@ -11,6 +11,7 @@ from tests.support import edit_params
 
 FRENCH = Bulletin(languages=["fr"])
 STUDY_WORDS = {"red tide", "algal bloom", "farm", "farms", "beach", "beaches", "site", "sites", "cells/L", "cells/mL"}
+STUDY_WORDS |= {"station", "stations"}
 
 
 def catalogue(path):

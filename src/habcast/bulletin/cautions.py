@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import pandas as pd
+
 from habcast.bulletin.reasons import REASONS
 from habcast.bulletin.waters import domain_name
 from habcast.bulletin.words import Text, counted, joined, listed, named, say, span, verbatim
 from habcast.daily.bands import LOWEST
-from habcast.daily.outlook import FAILED, Outlook
+from habcast.daily.day import FAILED, DayOutlook
+from habcast.daily.outlook import Outlook
 from habcast.evidence.doubt import Doubt
 from habcast.seasons import DAY
 from habcast.serving.forecast import STANDING, Notice, Status
@@ -27,7 +30,7 @@ class Caution(NamedTuple):
 
 
 def cautions(outlook: Outlook) -> list[Caution]:
-    return [*_faults(outlook), *_doubts(outlook), *_notices(outlook), *_losses(outlook)]
+    return [*_faults(outlook), *_doubts(outlook), *_notices(outlook), *losses(outlook)]
 
 
 def _faults(outlook: Outlook) -> Iterator[Caution]:
@@ -48,13 +51,14 @@ def _doubts(outlook: Outlook) -> Iterator[Caution]:
     for kind in Doubt:
         if flags := [flag for flag in outlook.flags if flag.kind == kind]:
             day = max((flag.day for flag in flags if flag.day), default=None)
-            when = f"{day:%Y-%m-%d}" if day and outlook.day - day > YEARLESS_DAYS * DAY else day
-            words = _doubt_flag(kind, when) if day or kind in STANDING else NO_RECORDS
             text = NOT_CLEAR if outlook.state == FAILED else WARNINGS_STAND
-            yield Caution(words, text, grave=kind != Doubt.UNSAMPLED)
+            yield Caution(doubt_flag(outlook, kind, day), text, grave=kind != Doubt.UNSAMPLED)
 
 
-def _doubt_flag(kind: Doubt, day: object) -> Text:
+def doubt_flag(outlook: DayOutlook, kind: Doubt, since: pd.Timestamp | None) -> Text:
+    if not since and kind not in STANDING:
+        return NO_RECORDS
+    day = f"{since:%Y-%m-%d}" if since and outlook.day - since > YEARLESS_DAYS * DAY else since
     return {
         Doubt.UNPLACED: say("Bloom of {day} reported at an unknown place", day=day),
         Doubt.UNREADABLE: say("Unreadable record of {day}", day=day),
@@ -66,7 +70,7 @@ def _doubt_flag(kind: Doubt, day: object) -> Text:
     }[kind]
 
 
-def _inputs(outlook: Outlook) -> Iterator[Caution]:
+def inputs(outlook: DayOutlook) -> Iterator[Caution]:
     def flagged(kind: Notice) -> Text | None:
         names = [named(flag.label) for flag in outlook.flags if flag.kind == kind]
         return listed(names, MOST_INPUTS) if names else None
@@ -89,12 +93,8 @@ def _notices(outlook: Outlook) -> Iterator[Caution]:
             say("Reports up to {day}", day=flags[Notice.LATE].day),
             say("No later report can be used yet, so this looks further ahead than usual and is less sharp."),
         )
-    if len(off := outlook.valid[~outlook.in_season]):
-        yield Caution(
-            say("Out of season {days}", days=span(off[0], off[-1])),
-            say("The model does not cover that time of year, and cannot rule out a bloom."),
-        )
-    yield from _inputs(outlook)
+    yield from off_season(outlook)
+    yield from inputs(outlook)
     used = {name for champion in outlook.champions for name in champion.model.about.uses}
     if old := {name: age for name, age in outlook.morning.run_ages.items() if name in used and age >= OLD_RUN_DAYS}:
         yield Caution(
@@ -114,7 +114,15 @@ def _notices(outlook: Outlook) -> Iterator[Caution]:
         )
 
 
-def _losses(outlook: Outlook) -> Iterator[Caution]:
+def off_season(outlook: DayOutlook) -> Iterator[Caution]:
+    if len(off := outlook.valid[~outlook.in_season]):
+        yield Caution(
+            say("Out of season {days}", days=span(off[0], off[-1])),
+            say("The model does not cover that time of year, and cannot rule out a bloom."),
+        )
+
+
+def losses(outlook: DayOutlook) -> Iterator[Caution]:
     morning = outlook.morning
     if morning.left_out:
         names = listed([verbatim(name) for name in morning.left_out])
@@ -148,7 +156,7 @@ def grounds_for_low(outlook: Outlook) -> Text | None:
     return joined(sentences)
 
 
-def origins(outlook: Outlook) -> Iterator[Caution]:
+def origins(outlook: DayOutlook) -> Iterator[Caution]:
     """Why this is not a real forecast, if it is not."""
     if outlook.params.study.simulated:
         text = say("Not a record or forecast of any real bloom.")

@@ -14,12 +14,15 @@ from habcast.bulletin.languages import capitalised
 from habcast.bulletin.reasons import site_note
 from habcast.bulletin.scale import Band
 from habcast.daily.archive import FORMAT, REAL_TIME, REPLAY, TRAINING
+from habcast.daily.champions import Champion, Unusable
+from habcast.daily.day import DayOutlook
 from habcast.daily.outlook import NOBODY, DomainOutlook, Outlook
 from habcast.daily.sites import RankedArea, Site
 from habcast.files import fingerprint
 from habcast.grid.cubes import cell_centres
+from habcast.grid.lattice import Box
 from habcast.observations.truth import reported
-from habcast.serving.forecast import DIGITS, NO_DOUBT, Status
+from habcast.serving.forecast import DIGITS, NO_DOUBT, Flag, Status
 from habcast.serving.inputs import input_days, reports_of
 from habcast.targets import LEADS, NO_FORECAST, NOT_COVERED, OK, WINDOWS
 
@@ -27,7 +30,7 @@ KNOWN_DAYS = 15  # of reports kept with a forecast: all that persistence may loo
 
 
 def issue_record(
-    outlook: Outlook, number: int, flags: list[str], notes: list[str], files: dict[str, str]
+    outlook: DayOutlook, box: Box, number: int, flags: list[str], notes: list[str], files: dict[str, str]
 ) -> dict[str, Any]:
     study, through = outlook.params.study, outlook.morning.observations.reported_through
     return {
@@ -42,28 +45,57 @@ def issue_record(
         "state": outlook.state,
         "flags": flags,
         "notes": notes,
-        "site_radius_km": outlook.radius_km,
-        "box": asdict(outlook.box),
+        "box": asdict(box),
         "bands": {band.name: band.at_least for band in outlook.params.bulletin.bands},
         "reported_through": through.date().isoformat() if through else None,
         "feeds_through": {feed: f"{day:%Y-%m-%d}" for feed, day in outlook.morning.observations.feeds_through.items()},
         "sources_left_out": outlook.morning.left_out,
         "file_hashes": files,
-        "domains": {part.domain: _domain(outlook, part) for part in outlook.domains},
+    }
+
+
+def map_record(
+    outlook: Outlook, number: int, flags: list[str], notes: list[str], files: dict[str, str]
+) -> dict[str, Any]:
+    domains = {part.domain: _domain(outlook, part) for part in outlook.domains}
+    record = issue_record(outlook, outlook.box, number, flags, notes, files)
+    return record | {"site_radius_km": outlook.radius_km, "domains": domains}
+
+
+def model_facts(
+    status: Status, flags: list[Flag], problem: Unusable | None, champion: Champion | None
+) -> dict[str, Any]:
+    facts: dict[str, Any] = {"status": status, "flags": [flag.as_json() for flag in flags]}
+    if status != Status.OK:
+        facts["reason"] = str(problem or (flags[0].message if flags else "There is nothing to forecast."))
+    if champion:
+        about = champion.model.about
+        facts |= {"model": about.name, "version": about.version, "trained_through": about.last_day, **about.lineage}
+    return facts
+
+
+def global_attributes(outlook: DayOutlook, record: dict[str, Any]) -> dict[str, Any]:
+    params = outlook.params
+    models = [f"{facts['model']}/{facts['version']}" for facts in record["domains"].values() if "model" in facts]
+    subject = params.labels.quantity or capitalised(params.bulletin.bloom)
+    return {
+        **params.study.provenance,
+        "title": f"{subject} forecast, {params.study.title or params.study.name}",
+        "history": f"{record['made_at']} habcast {record['habcast']}, issue {record['issue']}, {record['kind']}",
+        "models": " ".join(models),
+        "flags": "; ".join(record["flags"]),
+        "habcast_format": FORMAT,
     }
 
 
 def _domain(outlook: Outlook, part: DomainOutlook) -> dict[str, Any]:
-    facts: dict[str, Any] = {"status": part.status, "flags": [flag.as_json() for flag in part.flags]}
-    if part.status != Status.OK:
-        facts["reason"] = str(part.problem or part.flags[0].message)
+    facts = model_facts(part.status, part.flags, part.problem, part.champion)
     if part.champion:
         about, observations = part.champion.model.about, outlook.morning.observations
         days = {name: input_days(about.design, name, pd.DatetimeIndex([outlook.day])) for name in about.uses}
         inputs = {name: observations.inputs.values(name, about.box, days[name]) for name in about.uses}
         inputs["sightings"] = np.stack(list(vars(reports_of(observations.evidence, about.rules)).values()))
         facts["input_hashes"] = {name: fingerprint(values.tobytes().hex()) for name, values in inputs.items()}
-        facts |= {"model": about.name, "version": about.version, "trained_through": about.last_day, **about.lineage}
     return facts
 
 
@@ -72,7 +104,6 @@ def maps(outlook: Outlook, record: dict[str, Any]) -> xr.Dataset:
     past = pd.date_range(end=outlook.day, periods=KNOWN_DAYS, unit="us")
     sea = outlook.coast.sea_fraction(box) > 0
     status = np.select([~sea, outlook.owner == NOBODY, np.isnan(outlook.peak)], [0, 1, 2], 3)
-    models = [f"{facts['model']}/{facts['version']}" for facts in record["domains"].values() if "model" in facts]
     return xr.Dataset(
         {
             "probability": (
@@ -112,14 +143,7 @@ def maps(outlook: Outlook, record: dict[str, Any]) -> xr.Dataset:
             "report_time": ("report_time", past, {"standard_name": "time", "long_name": "day of the reports"}),
             **cell_centres(box),
         },
-        {
-            **params.study.provenance,
-            "title": f"{capitalised(params.bulletin.bloom)} forecast, {params.study.title or params.study.name}",
-            "history": f"{record['made_at']} habcast {record['habcast']}, issue {record['issue']}, {record['kind']}",
-            "models": " ".join(models),
-            "flags": "; ".join(record["flags"]),
-            "habcast_format": FORMAT,
-        },
+        global_attributes(outlook, record),
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +55,8 @@ def group_sites(outlook: Outlook, sites: Sequence[Site], waters: Sequence[Water]
     level, bands = outlook.params.labels.level, outlook.params.bulletin.bands
     # Over a week, most of a coast in bloom passes the first step. The second is worth a place in the ranking.
     notable = bands[min(LOWEST + 2, len(bands) - 1)].at_least
-    anchors, raised, unknown, calm = _anchors(sites), [], [], []
+    links = list(anchors(site.name for site in sorted(sites, key=lambda site: site.row)))
+    raised, unknown, calm = [], [], []
     for site in sites:
         if site.status != OK:
             unknown.append(site)
@@ -74,22 +75,20 @@ def group_sites(outlook: Outlook, sites: Sequence[Site], waters: Sequence[Water]
                 nearest.get(site.row),
                 site_note(site) if site.reason or site.moved_km else None,
             ]
-            found.append(Row(site, anchors[site.row], name, list(filter(None, notes)), yesterday.of_site(site)))
+            found.append(Row(site, links[site.row], name, list(filter(None, notes)), yesterday.of_site(site)))
         return found
 
     unknown, calm = (sorted(group, key=lambda site: site.name.casefold()) for group in (unknown, calm))
     return Groups(rows(raised), rows(unknown), rows(calm), len(calm), len(unknown))
 
 
-def _anchors(sites: Sequence[Site]) -> dict[int, str]:
-    """From names, so that a link leads to the same site on any day. Namesakes are numbered in the user's order."""
+def anchors(names: Iterable[str]) -> Iterator[str]:
+    """From names, so that a link leads to the same site on any day. Namesakes are numbered in order."""
     seen: Counter[str] = Counter()
-    anchors = {}
-    for site in sorted(sites, key=lambda site: site.row):
-        slug = "-".join(["site", *re.findall(r"\w+", site.name.casefold())])
+    for name in names:
+        slug = "-".join(["site", *re.findall(r"\w+", name.casefold())])
         seen[slug] += 1
-        anchors[site.row] = slug if seen[slug] == 1 else f"{slug}~{seen[slug]}"
-    return anchors
+        yield slug if seen[slug] == 1 else f"{slug}~{seen[slug]}"
 
 
 def unsurveyed(outlook: Outlook, waters: Sequence[Water], most: int) -> list[Gap]:

@@ -18,6 +18,7 @@ from habcast.bulletin.languages import Language
 from habcast.bulletin.reasons import REASONS
 from habcast.bulletin.waters import area_name
 from habcast.daily.bands import rate
+from habcast.daily.day import DayOutlook
 from habcast.daily.outlook import NOBODY, Outlook
 from habcast.daily.sites import Site
 from habcast.daily.track_record import TrackRecord
@@ -60,12 +61,11 @@ def render(
 ) -> str:
     outlook, sites, waters = content.outlook, content.sites, content.waters
     chart, layers, sea = Chart(outlook), _layers(outlook), outlook.owner != NOBODY
-    html = PAGES.get_template("bulletin.html").render(
+    return filled(
+        "bulletin.html",
+        outlook,
         content=content,
-        outlook=outlook,
         bands=content.bands,
-        study=outlook.params.study,
-        settings=outlook.params.bulletin,
         languages=languages,
         issue=issue,
         records=records,
@@ -83,6 +83,11 @@ def render(
         dots=_dots(chart, sites),
         conditions=conditions(outlook),
     )
+
+
+def filled(template: str, outlook: DayOutlook, **values: Any) -> str:
+    params = outlook.params
+    html = PAGES.get_template(template).render(outlook=outlook, study=params.study, settings=params.bulletin, **values)
     return "\n".join(filter(None, (line.strip() for line in html.split("\n"))))
 
 

@@ -11,6 +11,7 @@ from habcast.bulletin.scale import Band
 from habcast.bulletin.waters import Water, whereabouts
 from habcast.bulletin.words import Text, joined, listed, percent, points, say, site_count, verbatim
 from habcast.daily.bands import LOWEST, OUT_OF_SEASON, UNKNOWN
+from habcast.daily.day import DayOutlook
 from habcast.daily.outlook import NOBODY, Outlook
 from habcast.daily.sites import Site
 from habcast.evidence.doubt import Doubt
@@ -66,7 +67,7 @@ def _details(outlook: Outlook, highest: float, top: int, sites: Sequence[Site], 
         yield say("{count} unknown.", count=site_count(unknown))
 
 
-def sms(outlook: Outlook, top: Headline, origins: Sequence[Caution], warnings: Sequence[Caution]) -> Text:
+def sms(outlook: DayOutlook, top: Headline, origins: Sequence[Caution], warnings: Sequence[Caution]) -> Text:
     """It names no site, so that one text suits every recipient."""
     marks = [joined([verbatim("["), caution.flag, verbatim("]")], "") for caution in origins]
     opening = say("{day}. {title}.", day=outlook.day, title=top.title)

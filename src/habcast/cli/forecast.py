@@ -18,7 +18,8 @@ def forecast(
         datetime | None, typer.Option(formats=DAY, help="The day of issue. By default today; a past day is replayed.")
     ] = None,
     sites: Annotated[
-        Path | None, typer.Option(help="A table with name, lat and lon. By default data/sites.csv or farms.csv.")
+        Path | None,
+        typer.Option(help="A table with name, lat and lon. By default data/sites.csv or farms.csv, or the stations."),
     ] = None,
     areas: Annotated[
         Path | None,
@@ -54,11 +55,14 @@ def verify() -> None:
     print("SIMULATED DATA. " * result["simulated"] + result["rule"])
     tables = {
         "cells": (result["scores"], ("lead_days", "forecast", "days", "cases", "blooms", *METRICS)),
-        "sites and areas": (result["place_scores"], ("place", "level", "days", *PLACE_METRICS)),
+        "stations" if workspace.params.labels.at_stations else "sites and areas": (
+            result["place_scores"],
+            ("place", "level", "days", *PLACE_METRICS),
+        ),
     }
     for title, (scores, columns) in tables.items():
         for kind in dict.fromkeys(row["kind"] for row in scores):
-            own = [row | {"level": f"{row.get('level', 0):.0f}"} for row in scores if row["kind"] == kind]
+            own = [row | {"level": f"{row.get('level', 0):.10g}"} for row in scores if row["kind"] == kind]
             rows = [columns, *([shown(row[name], 4) for name in columns] for row in own)]
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
             print(
@@ -66,7 +70,7 @@ def verify() -> None:
                 *("  ".join(map(str.rjust, row, widths, strict=True)) for row in rows),
                 sep="\n",
             )
-    if not result["scores"]:
+    if not result["scores"] and not result["place_scores"]:
         print("No forecast has a known outcome yet.")
     if days := result["days_judged_by_place_names"]:
         print(f"Days whose blooms are estimated from place names: {len(days)}.")

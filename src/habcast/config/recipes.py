@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from habcast.config.base import Block, Latitude, Longitude, VariableName
-from habcast.targets import LONGEST_LEAD
+from habcast.targets import LONGEST_LEAD, STATION_WINDOWS
 
 
 def _in_order(window: tuple[int, int]) -> tuple[int, int]:
@@ -54,3 +54,7 @@ class ForecastSettings(Block):
     weight_decay: list[Annotated[float, Field(ge=0, le=1)]] = Field([3e-4, 1e-3], min_length=1, max_length=8)
     inferred_weight: float = Field(0.3, gt=0, le=1)
     local: LocalSettings = LocalSettings()
+
+    @property
+    def station_windows(self) -> tuple[tuple[int, int], ...]:
+        return tuple(self.windows or STATION_WINDOWS)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from habcast.config.params import Params
 from habcast.errors import HabcastError
 from habcast.evidence.rules import Rules
 from habcast.scoring.place_hindcasts import PEAKS
+from habcast.scoring.station_cases import STATION_HINDCASTS, station_peaks
 from habcast.serving.bundle import open_model
 from habcast.serving.model import About, Model
 from habcast.targets import COAST
@@ -32,9 +34,11 @@ class Unusable(HabcastError):
 
 
 @dataclass(frozen=True)
-class Champion:
-    model: Model
-    tested: pd.DataFrame | None  # the peaks of its hindcasts for sites, if it is the model of the whole coast
+class Champion[Kind: Model = Any]:
+    model: Kind
+    tested: (
+        pd.DataFrame | None
+    )  # the peaks of its hindcasts for sites or stations, if it is the model of the whole coast
 
 
 def load_champions(workspace: Workspace) -> dict[str, Champion | Unusable]:
@@ -42,7 +46,8 @@ def load_champions(workspace: Workspace) -> dict[str, Champion | Unusable]:
     with read_store(workspace) as client:
         for domain in (*workspace.params.domains, COAST):
             registered = Registered(client, workspace, domain)
-            if domain == COAST and not registered.versions():  # the paper's recipe has none, nor had release 0.1.0
+            # The paper's recipe has no model of the whole coast, nor had release 0.1.0.
+            if domain == COAST and workspace.params.domains and not registered.versions():
                 continue
             try:
                 champions[domain] = _champion(registered, workspace.params)
@@ -67,16 +72,21 @@ def _champion(registered: Registered, params: Params) -> Champion:
         if changed := _changed_setting(model.about, params):
             remedy = "Run `dvc repro`, and `habcast models promote` if the new version is a challenger."
             raise Unusable(Fault.OTHER_SETTINGS, f"{changed} has changed in params.yaml. {remedy}")
+        if model.about.programme:
+            tested = station_peaks(folder / STATION_HINDCASTS, params.labels.level, model.about.programme.shown_lead)
+            return Champion(model, tested)
         return Champion(model, pd.read_parquet(path) if (path := folder / PEAKS).exists() else None)
 
 
 def _changed_setting(about: About, params: Params) -> str | None:
     box, ours, region = about.box, params.rules, params.grid.region
     level_is_known = about.format > 1 or ours.sampled
+    same_cells = region.part(*region.offset(box.south, box.west), *box.shape) == box
     matches = {
-        "grid": region.part(*region.offset(box.south, box.west), *box.shape) == box and region.holds(box),
-        "labels.species": about.rules.species == ours.species,
-        "labels.kind": about.rules.sampled == ours.sampled,
+        "labels.kind": (about.rules.sampled, bool(about.programme)) == (ours.sampled, params.labels.at_stations),
+        "grid": params.labels.at_stations or (same_cells and region.holds(box)),
+        "labels.quantity" if params.labels.quantity else "labels.species": about.rules.species == ours.species,
+        "labels.unit": not about.programme or about.programme.unit == params.labels.unit,
         "labels.threshold": about.rules.level == ours.level or not level_is_known,
     }
     for name in set(about.uses) & about.variables.keys() & params.variables.keys():

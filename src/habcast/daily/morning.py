@@ -13,7 +13,7 @@ from habcast.evidence.records import Finding, Placement, Records
 from habcast.observations.checked import FUTURE
 from habcast.observations.gather import Losses, gather_readings, gather_records
 from habcast.observations.screening import describe
-from habcast.observations.view import Observations
+from habcast.observations.view import LONG_AGO, Observations
 from habcast.seasons import DAY, days_from, today
 from habcast.serving.inputs import HISTORY
 from habcast.targets import LEADS
@@ -62,7 +62,8 @@ def mornings(workspace: Workspace, first: date | None = None, last: date | None 
 
 def _morning(workspace: Workspace, day: pd.Timestamp, observations: Observations, losses: Losses) -> Morning:
     readings, missed = gather_readings(workspace, day - INPUT_DAYS * DAY, day, day + LEADS[-1] * DAY)
-    known = observations.as_of(day, since=day - HISTORY)
+    # A station stays listed, with its last result, however long ago that was.
+    known = observations.as_of(day, since=LONG_AGO if workspace.params.labels.at_stations else day - HISTORY)
     if losses.unreadable:  # whatever they hold could be a bloom, anywhere and today
         lost = {"date": day, "placement": Placement.UNPLACED, "finding": Finding.UNREADABLE}
         files = Records.of(pd.DataFrame({"file": list(losses.unreadable), **lost}))

@@ -7,19 +7,19 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from habcast.config.params import Params
 from habcast.daily.bands import rate
 from habcast.daily.champions import Champion, Fault, Unusable, rules_in_force
+from habcast.daily.day import DayOutlook, state_of
 from habcast.daily.morning import Morning
 from habcast.errors import HabcastError
 from habcast.grid.coast import Coast
 from habcast.grid.lattice import Box
-from habcast.seasons import DAY, today
+from habcast.seasons import DAY
 from habcast.serving.forecast import NO_DOUBT, Flag, Forecast, Status
+from habcast.serving.model import MapModel
 from habcast.targets import COAST, LEADS, WINDOWS
 
 NOBODY = -1
-COMPLETE, PARTIAL, FAILED = "complete", "partial", "failed"
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class DomainOutlook:
 
     domain: str
     box: Box
-    champion: Champion | None = None
+    champion: Champion[MapModel] | None = None
     forecast: Forecast | None = None
     problem: Unusable | None = None
 
@@ -54,11 +54,9 @@ class DomainOutlook:
 
 
 @dataclass(frozen=True)
-class Outlook:
-    morning: Morning
+class Outlook(DayOutlook):
     coast: Coast
     domains: Sequence[DomainOutlook]
-    replay: bool
     box: Box  # holds every domain
     owner: np.ndarray  # (row, column): the domain that answers for the cell; NOBODY on land and between domains
     probability: np.ndarray  # (lead, row, column); NaN where unknown
@@ -95,25 +93,15 @@ class Outlook:
         if (whole := domains[-1]).domain == COAST and whole.forecast:
             peak[box.window(whole.box)] = whole.forecast.peak[0]
         owner[coast.sea_fraction(box) == 0] = NOBODY
-        replay = morning.day < today(morning.params.study.timezone)
-        return cls(morning, coast, domains, replay, box, owner, probability, warning, doubt, peak)
+        return cls(morning, coast, domains, box, owner, probability, warning, doubt, peak)
 
     @property
-    def params(self) -> Params:
-        return self.morning.params
-
-    @property
-    def day(self) -> pd.Timestamp:
-        return self.morning.day
-
-    @cached_property
-    def valid(self) -> pd.DatetimeIndex:
-        return self.day + pd.to_timedelta(list(LEADS), "D")
+    def leads(self) -> tuple[int, ...]:
+        return LEADS
 
     @cached_property
     def state(self) -> str:
-        statuses = {part.status for part in self.domains}
-        return COMPLETE if statuses == {Status.OK} else FAILED if statuses == {Status.UNKNOWN} else PARTIAL
+        return state_of({part.status for part in self.domains})
 
     @cached_property
     def flags(self) -> list[Flag]:
@@ -123,22 +111,6 @@ class Outlook:
     @property
     def champions(self) -> list[Champion]:
         return [part.champion for part in self.domains if part.champion]
-
-    @cached_property
-    def in_season(self) -> np.ndarray:
-        """Per lead, whether every model was trained on that month."""
-        calendars = self.params.study.calendar, *(champion.model.about.calendar for champion in self.champions)
-        return np.all([calendar.in_season(self.valid) for calendar in calendars], axis=0)
-
-    @property
-    def trained_on(self) -> bool:
-        """Whether a model has already been shown the outcome of some of these days."""
-        days = self.valid.insert(0, self.day)
-        for about in (champion.model.about for champion in self.champions):
-            seen = np.isin(about.calendar.year_of(days), about.seasons + about.inferred_seasons)
-            if (seen & about.calendar.in_season(days) & (days.strftime("%Y-%m-%d") <= about.last_day)).any():
-                return True
-        return False
 
     @cached_property
     def band(self) -> np.ndarray:

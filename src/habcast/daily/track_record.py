@@ -8,7 +8,9 @@ import pandas as pd
 
 from habcast.daily.archive import KINDS, Archive, read_versioned, readable
 from habcast.daily.bands import rate
+from habcast.daily.day import DayOutlook
 from habcast.daily.outlook import Outlook
+from habcast.daily.stations import StationOutlook
 from habcast.scoring.cases import Cases
 from habcast.scoring.hindcasts import FROM_TEXT, MODEL
 from habcast.scoring.place_hindcasts import PEAKS
@@ -36,14 +38,14 @@ class TrackRecord:
     estimated: bool  # some outcomes are estimates from place names
 
 
-def verified_records(archive: Archive, outlook: Outlook) -> list[TrackRecord]:
-    """What `habcast verify` last found, for each kind of issue."""
+def verified_records(archive: Archive, outlook: DayOutlook, days: int = WINDOWS[0]) -> list[TrackRecord]:
+    """What `habcast verify` last found, for each kind of issue. An outcome is known `days` after its issue."""
     if not (archive.verification / PEAKS).exists():
         return []
     with readable(archive.verification):
         read_versioned(archive.verification / SCORES)
         cases = pd.read_parquet(archive.verification / PEAKS)
-        return [record for kind in KINDS for record in _record(kind, cases[cases.kind == kind], outlook, MODEL)]
+        return [record for kind in KINDS for record in _record(kind, cases[cases.kind == kind], outlook, MODEL, days)]
 
 
 def hindcast_records(outlook: Outlook) -> list[TrackRecord]:
@@ -52,11 +54,18 @@ def hindcast_records(outlook: Outlook) -> list[TrackRecord]:
     if tested is None:
         return []
     name = FROM_TEXT if outlook.from_text and FROM_TEXT in tested else MODEL
-    return _record(HINDCAST, tested, outlook, name)
+    return _record(HINDCAST, tested, outlook, name, WINDOWS[0])
 
 
-def _record(kind: str, cases: pd.DataFrame, outlook: Outlook, name: str) -> list[TrackRecord]:
-    settled = cases.issue_date + pd.Timedelta(days=WINDOWS[0]) <= outlook.day
+def station_records(outlook: StationOutlook, archive: Archive | None = None) -> list[TrackRecord]:
+    """What the archive's issues scored, and then the model's test on held-out seasons."""
+    days, tested = outlook.windows[0][1], outlook.champion.tested if outlook.champion else None
+    records = verified_records(archive, outlook, days) if archive else []
+    return records if tested is None else records + _record(HINDCAST, tested, outlook, MODEL, days)
+
+
+def _record(kind: str, cases: pd.DataFrame, outlook: DayOutlook, name: str, wait: int) -> list[TrackRecord]:
+    settled = cases.issue_date + pd.Timedelta(days=wait) <= outlook.day
     cases = cases[settled].dropna(subset=[name, "outcome"])
     if cases.empty:
         return []

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 from mlflow.entities import Metric
 
+from habcast.config.params import Params
 from habcast.daily.archive import FORMAT, KINDS, REAL_TIME, Archive, Issue, open_archive
 from habcast.daily.track_record import SCORES, TALLIES
 from habcast.daily.verify_places import place_cases, place_scores
+from habcast.daily.verify_stations import station_cases
 from habcast.errors import HabcastError
 from habcast.files import atomic, write_json
 from habcast.observations.gather import gather_records
@@ -49,8 +51,11 @@ def verify(workspace: Workspace) -> dict[str, Any]:
         if losses.unreadable:  # their blooms would count as quiet days
             reasons = losses.unreadable.values()
             raise HabcastError("\n".join(["Nothing was scored, as bloom records cannot be read.", *reasons]))
-        scores, tallies = _score(workspace, issues, observations)
-        at_places = place_cases(workspace.params, issues, observations)
+        at_stations = workspace.params.labels.at_stations
+        scores, tallies = _score(workspace, [] if at_stations else issues, observations)
+        at_places = (
+            station_cases(issues, observations) if at_stations else place_cases(workspace.params, issues, observations)
+        )
         records, through = observations.records.to_frame(), observations.reported_through
         lost = sorted(
             set(records.date[workspace.params.rules.casts_doubt(records) & ~(records.superseded & records.from_text)])
@@ -70,10 +75,18 @@ def verify(workspace: Workspace) -> dict[str, Any]:
         with atomic(archive.verification) as folder:
             write_json(folder / SCORES, result)
             write_csv(folder / TALLIES, tallies.assign(simulated=result["simulated"]))
-            peaks = (at_places.place == Place.SITE) & (at_places.level == workspace.params.labels.level)
-            at_places[peaks & (at_places.last_lead == WINDOWS[0])].to_parquet(folder / PEAKS, index=False)
+            _peaks(workspace.params, at_places).to_parquet(folder / PEAKS, index=False)
         _log(workspace, archive, result)
     return result
+
+
+def _peaks(params: Params, cases: pd.DataFrame) -> pd.DataFrame:
+    """The cases of the chance that ranks and bands."""
+    if params.labels.at_stations:
+        ranking = cases.last_lead.between(*params.forecast.station_windows[0])
+    else:
+        ranking = (cases.place == Place.SITE) & (cases.last_lead == WINDOWS[0])
+    return cases[ranking & (cases.level == params.labels.level)]
 
 
 def _score(
@@ -126,7 +139,9 @@ def _log(workspace: Workspace, archive: Archive, result: dict[str, Any]) -> None
         if row[name] is not None
     ]
     metrics += [
-        Metric(f"{row['kind'].replace(' ', '_')}/{row['place']}/{row['level']:.0f}/{name}", row[name], now, row["days"])
+        Metric(
+            f"{row['kind'].replace(' ', '_')}/{row['place']}/{row['level']:.10g}/{name}", row[name], now, row["days"]
+        )
         for row in result["place_scores"]
         for name in PLACE_METRICS
         if row[name] is not None

@@ -22,7 +22,10 @@ COLUMNS = ["kind", "issue_date", "place", "level", "last_lead", MODEL, "outcome"
 
 def place_cases(params: Params, issues: Sequence[Issue], observations: Observations) -> pd.DataFrame:
     """Those with a known outcome, that were forecast without doubt."""
-    parts = [part[COLUMNS].dropna() for issue in issues for part in _judged(params, issue, observations)]
+    return joined_cases([part[COLUMNS].dropna() for issue in issues for part in _judged(params, issue, observations)])
+
+
+def joined_cases(parts: list[pd.DataFrame]) -> pd.DataFrame:
     empty = pd.DataFrame(columns=COLUMNS).astype({"issue_date": "datetime64[us]", MODEL: float, "outcome": float})
     return pd.concat(parts, ignore_index=True) if parts else empty
 

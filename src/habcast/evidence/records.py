@@ -41,6 +41,7 @@ RECORDS = {
     "placement": pd.CategoricalDtype([member.value for member in Placement]),
     "finding": pd.CategoricalDtype([member.value for member in Finding]),
     "value": "float64",  # of the target, in the study's unit
+    "less_than": "bool",  # the value is half of a "less than", or 0 for a non-detect
     # Both say how likely a named cell is the one meant, and are 1 for a given position. `confidence` is fitted to
     # reported positions, so forecasts, which are scored on those, use `credence`: a rule on the texts alone.
     "confidence": "float64",
@@ -57,7 +58,7 @@ RECORDS = {
 DEFAULTS = {
     **dict.fromkeys(("lat", "lon", "value"), float("nan")),
     **dict.fromkeys(("confidence", "credence"), 1.0),
-    **dict.fromkeys(("from_text", "superseded"), False),
+    **dict.fromkeys(("less_than", "from_text", "superseded"), False),
     **dict.fromkeys(("report", "problem", "station", "station_name", "file"), ""),
     "row": 0,
 }
@@ -73,6 +74,7 @@ class Records:
     placement: np.ndarray
     finding: np.ndarray
     value: np.ndarray
+    less_than: np.ndarray
     confidence: np.ndarray
     credence: np.ndarray
     from_text: np.ndarray

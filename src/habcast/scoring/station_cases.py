@@ -1,5 +1,6 @@
 """A programme's samples beside what a model forecast for them, and their scores."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,12 @@ def as_place_table(cases: pd.DataFrame) -> pd.DataFrame:
         first_lead=known.lead, last_lead=known.lead, probability=known[MODEL], place=str(Place.STATION)
     )
     return table[list(TABLE)].astype(TABLE)
+
+
+def station_peaks(hindcasts: Path, level: float, lead: int) -> pd.DataFrame:
+    """As `peaks`: a case for each sample, from one lead."""
+    chosen = [("level", "=", level), ("lead", "=", lead), ("trusted", "=", True)]
+    return pd.read_parquet(hindcasts, columns=["issue_date", "outcome", MODEL], filters=chosen)
 
 
 def station_scores(cases: pd.DataFrame) -> list[dict[str, Any]]:

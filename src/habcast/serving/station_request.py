@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, Field, TypeAdapter, with_config
 
+from habcast.config.base import Latitude, Longitude
 from habcast.errors import HabcastError
 from habcast.evidence.placement import place
 from habcast.evidence.records import CONCLUSIVE, DOUBTFUL, Finding, Placement, Records, among
@@ -20,7 +21,6 @@ from habcast.serving.sightings import MAX_SIGHTINGS, local_days
 
 POINT_COLUMNS = ["date", "lat", "lon", "value"]
 MAX_INPUT_PLACES = 10_000
-Latitude, Longitude = Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=360)]
 
 
 @with_config(ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True))

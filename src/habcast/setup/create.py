@@ -46,8 +46,7 @@ def bundled_settings(study: str, recipe: str) -> Any:
 
 def station_settings(own: Mapping[str, Any]) -> Any:
     """The params.yaml of a study of stations: the shared defaults, with its own settings in their blocks."""
-    params = round_trip().load(TEMPLATE / "params.yaml")
-    params.update(round_trip().load(STATION_DEFAULTS))
+    params = round_trip().load(STATION_DEFAULTS)
     for block, settings in own.items():
         if params[block]:
             params[block].update(settings)
@@ -56,7 +55,7 @@ def station_settings(own: Mapping[str, Any]) -> Any:
     return params
 
 
-def check_target(target: Path, data: Path | None) -> None:
+def check_folder(target: Path, data: Path | None) -> None:
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise HabcastError(f"{target.resolve()} is not an empty folder. Choose a new one.")
     if data and target.resolve().is_relative_to(data.resolve()):
@@ -64,7 +63,7 @@ def check_target(target: Path, data: Path | None) -> None:
 
 
 def create(target: Path, params: Any, data: Path | None) -> None:
-    check_target(target := target.resolve(), data)
+    check_folder(target := target.resolve(), data)
     if parse_params(params, Path("params.yaml")).study.simulated and data:
         raise HabcastError("The demo simulates its own data. With --data, give --target and --level, or a --study.")
     existed = target.exists()

@@ -50,7 +50,8 @@ def judged_results(
         STRADDLES: straddles & np.isfinite(value),
     }
     problem = pd.Series(np.select(list(problems.values()), list(problems), ""), value.index, "str")
-    return pd.DataFrame({"value": value.mask(under, value / 2).where(problem == ""), "problem": problem})
+    value, less_than = value.mask(under, value / 2).where(problem == ""), under | (read.bound == Bound.NON_DETECT)
+    return pd.DataFrame({"value": value, "problem": problem, "less_than": less_than})
 
 
 def _unsigned(text: str, decimal: str) -> float | None:

@@ -48,7 +48,7 @@ def read_counts(table: Table, labels: Labels) -> pd.DataFrame | None:
     known = whole | ((value > 0) & (value >= labels.level))
     garbled = (values.notna() & usable.isna()).any(axis="columns")
     value = value.where(known, np.where(garbled, np.inf, np.nan))
-    return pd.DataFrame({"value": value, "problem": problems.max(axis="columns").mask(known, "")})
+    return pd.DataFrame({"value": value, "problem": problems.max(axis="columns").mask(known, ""), "less_than": False})
 
 
 def per_litre(unit: str) -> float | None:

@@ -14,6 +14,7 @@ from habcast.workspace import Workspace
 DOCUMENT_NAMES = re.compile(r"(?i)_?(read[ _-]?me|licen[cs]e|changelog|thumbs\.db|desktop\.ini).*")
 DOCUMENT_SUFFIXES = re.compile(r"(?i)\.(md|rst|pdf|docx?|odt|rtf|hwpx?|pptx?|png|jpe?g|gif|svg|py|r|sh|ipynb|lnk|url)")
 NUMBERS = re.compile(rb"(?m)^\W*\d.*[,;\t|].*\d|\d[ ,;\t|]+[-+]?[\d.]+[ ,;\t|]+[-+]?\d")  # as in a table's row
+EVERY_FILE = ["*", "*/**/*"]  # `**` alone would not enter a folder that is linked into data/
 HEAD_BYTES = 20_000
 NO_SOURCE_NEEDED = (*SITE_FILES, *AREA_FILES, "SIMULATED.txt")
 
@@ -38,6 +39,11 @@ def list_source(workspace: Workspace, name: str) -> Listing:
     return listing
 
 
+def data_files(data: Path) -> list[Path]:
+    """Every file that could hold records, in order of name."""
+    return sorted(path for path in _visible(data, EVERY_FILE) if not _is_document(path))
+
+
 def unmatched_files(workspace: Workspace) -> list[Path]:
     """The files in data/ that nothing reads, in order of name."""
     data, patterns = workspace.data, [*NO_SOURCE_NEEDED]
@@ -46,8 +52,7 @@ def unmatched_files(workspace: Workspace) -> list[Path]:
         patterns += [*_patterns(source), *dict(getattr(source, "gazetteers", Gazetteers())).values()]
         if isinstance(table := getattr(source, "positions", None), str):
             positions.add(data / table)
-    # `**` alone would not enter a folder that is linked into data/.
-    return sorted(_visible(data, ["*", "*/**/*"]) - _visible(data, patterns) - positions)
+    return sorted(_visible(data, EVERY_FILE) - _visible(data, patterns) - positions)
 
 
 def _patterns(source: Files) -> list[str]:

@@ -31,6 +31,8 @@ def load_place_lists(
     If that file of areas cannot be read, the sites still get their warnings.
     """
     region, files = workspace.params.grid.region, {}
+    if workspace.params.labels.at_stations and areas:
+        raise HabcastError("A study of stations has no forecasts for areas. Leave out --areas.")
     if isinstance(sites, pd.DataFrame):
         table = sites_from_frame(sites, region)
     elif file := sites or _usual(workspace, SITE_FILES):
@@ -58,4 +60,6 @@ def read_area_file(path: Path, region: Box) -> list[Area]:
 
 
 def _usual(workspace: Workspace, names: tuple[str, ...]) -> Path | None:
+    if workspace.params.labels.at_stations:  # its places come with its samples
+        return None
     return next((path for name in names if (path := workspace.data / name).is_file()), None)

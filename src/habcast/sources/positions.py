@@ -16,7 +16,6 @@ SOUTHMOST_SEA = -79
 NEAR_DEGREES = 5
 AXES = {"lat": "lat(itude)?|위도", "lon": "long?(itude)?|lng|경도"}
 HEMISPHERES = {"lat": "ns|northsouth", "lon": "ew|eastwest"}
-NOT_DEGREES = "these are not degrees. Name their coordinate system in the source's crs, as in EPSG:27700"
 IN_A_DEGREE = {"minutes": 60, "seconds": 3600}
 
 
@@ -34,7 +33,7 @@ def read_positions(table: Table, region: Box | None, *, strays: bool = False) ->
             positions[role] = positions[role].mask(np.isfinite, -positions[role].abs())
     halved = positions.lat.isna() != positions.lon.isna()
     positions.loc[positions.isna().any(axis="columns")] = np.nan
-    refuse_misplaced(table.name, positions, region)
+    refuse_misplaced(table.name, positions, region, table.setting("crs"))
     return positions.assign(halved=halved) if strays else positions
 
 
@@ -91,7 +90,7 @@ def swapped(lat: ArrayLike, lon: ArrayLike, region: Box | None) -> np.ndarray:
     return impossible if region is None else impossible | (_near(lon, lat, region) & ~_near(lat, lon, region))
 
 
-def refuse_misplaced(name: str, positions: pd.DataFrame, region: Box | None) -> None:
+def refuse_misplaced(name: str, positions: pd.DataFrame, region: Box | None, crs: str = "the source's crs") -> None:
     """Refuse a file in which most positions share one mistake. Single strays are left to validation."""
     given = positions[np.isfinite(positions.lat + positions.lon)]
     lat, lon = given.lat.to_numpy(), given.lon.to_numpy()
@@ -99,7 +98,8 @@ def refuse_misplaced(name: str, positions: pd.DataFrame, region: Box | None) -> 
     if region:
         mirrored = (_near(lat, -lon, region) | _near(-lat, lon, region)) & ~_near(lat, lon, region)
         mistakes["a minus sign looks lost. Write west and south as negative"] = mirrored
-    mistakes[NOT_DEGREES] = (abs(lat) > 90) | (abs(lon) > 360)
+    projected = f"these are not degrees. Name their coordinate system, such as EPSG:27700, with {crs}"
+    mistakes[projected] = (abs(lat) > 90) | (abs(lon) > 360)
     for problem, rows in mistakes.items():
         if rows.sum() > len(given) / 2:
             at = rows.argmax()

@@ -53,4 +53,5 @@ def _sum_genus(table: Table, rows: pd.DataFrame, sample: pd.Series, genus: str) 
     summed = values.mask(total, 0).groupby([sample, part, *fractions]).max().groupby(level=0).sum()
     first = sample.drop_duplicates()
     rows.loc[first.index, "value"] = first.map(np.maximum(summed, values.groupby(sample).max()))
+    rows.loc[first.index, "less_than"] = False
     return sample.index.difference(first.index)

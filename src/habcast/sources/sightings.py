@@ -114,6 +114,7 @@ def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     rows["date"] = np.fmax(dates.ffill(), dates.bfill()).fillna(last.dt.normalize()).fillna(first.dt.normalize())
     rows["days"] = length.dt.days.where(dated, 0).astype(int) + 1
     rows["value"] = np.nan if counts is None else counts.value
+    rows["less_than"] = counts is not None and counts.less_than
     rows["name"] = "" if names is None else names
     rows["taxon"] = Taxon.TARGET if names is None else taxa(names, labels.species)
     if counts is not None:

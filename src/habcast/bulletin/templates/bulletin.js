@@ -84,7 +84,7 @@ function follow() {
 addEventListener("hashchange", follow);
 follow();
 
-one("#zoom").addEventListener("change", () => {
+one("#zoom")?.addEventListener("change", () => {
   const frame = one(".frame");
   const mark = one("#chosen:not([hidden])") || one("#riskiest");
   frame.scrollTo(mark.offsetLeft - frame.clientWidth / 2, mark.offsetTop - frame.clientHeight / 2);

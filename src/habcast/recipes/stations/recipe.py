@@ -1,6 +1,5 @@
 """The forecast recipe for stations, stage by stage. There are no domains, so the pooled model is the one in service."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,8 +16,8 @@ class StationRecipe(ForecastRecipe):
         from habcast.recipes.stations.search import StationSearch
 
         checked, params = self.workspace.checked, self.workspace.params
-        observations = replace(open_records(checked), inputs=open_readings(checked, params))
-        return train_pooled(self.workspace, partial(write_rows, self.workspace, observations), StationSearch)
+        write = partial(write_rows, self.workspace, open_records(checked).records, open_readings(checked, params))
+        return train_pooled(self.workspace, write, StationSearch)
 
     def coast(self) -> None:
         from habcast.recipes.stations.coast import train_stations

@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 
 from habcast.config.params import Params
+from habcast.evidence.records import Records
 from habcast.evidence.stations import Results, Stations
 from habcast.files import atomic, write_json
 from habcast.observations.truth import Seasons
-from habcast.observations.view import Observations
+from habcast.observations.view import PointInputs
 from habcast.recipes.forecast.rows import Rows
 from habcast.recipes.jobs import save_arrays
 from habcast.seasons import day_numbers, day_of, days_from
 from habcast.serving.model import Programme
 from habcast.serving.station_features import INPUT_DAYS
 from habcast.serving.station_model import station_arrays
-from habcast.targets import LONGEST_LEAD, STATION_WINDOWS
+from habcast.targets import LONGEST_LEAD
 from habcast.workspace import Workspace
 
 # Results that pass these multiples of the level are commoner, or say more, so the network learns them too.
@@ -27,15 +28,13 @@ ENOUGH_ROWS, FEWEST_LEADS = 48_000, 3  # each sample is forecast from as many le
 SCALE_SHARE = 1 / 4  # of an input's median, under which its values differ little
 
 
-def write_rows(workspace: Workspace, observations: Observations, seasons: Seasons, target: Path) -> None:
+def write_rows(workspace: Workspace, records: Records, readings: PointInputs, seasons: Seasons, target: Path) -> None:
     """Features depend on the seasons that a fit may see, so the folder holds the results that they are made from."""
     params, calendar = workspace.params, workspace.params.study.calendar
-    stations = Stations.of(observations.records)
-    results = Results.of(observations.records, stations)
+    stations = Stations.of(records)
+    results = Results.of(records, stations)
     days = days_from(day_of(results.day.min() - INPUT_DAYS - LONGEST_LEAD), day_of(results.day.max()))
-    inputs = {
-        name: observations.inputs.points(name, stations.lat, stations.lon, days) for name in params.forecast.inputs
-    }
+    inputs = {name: readings.points(name, stations.lat, stations.lon, days) for name in params.forecast.inputs}
     programme = _programme(params, inputs)
 
     dates = results.day.astype("datetime64[D]")
@@ -80,7 +79,7 @@ def _programme(params: Params, inputs: dict[str, pd.DataFrame]) -> Programme:
     labels = params.labels
     return Programme(
         unit=labels.unit,
-        windows=tuple(params.forecast.windows or STATION_WINDOWS),
+        windows=params.forecast.station_windows,
         outputs=tuple(sorted({*labels.all_levels, *(labels.level * step for step in LADDER)})),
         input_scales={name: scale(points) for name, points in inputs.items()},
     )

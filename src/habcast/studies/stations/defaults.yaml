@@ -1,4 +1,6 @@
-# What every study of stations starts from. `habcast init` fills in the rest.
+# A study of stations. docs/settings.md explains every setting.
+format: 3
+
 study:
   name: stations
   title: ""
@@ -14,6 +16,8 @@ domains: {}  # a study of stations has none
 
 labels: {}
 
+variables: {}  # inputs of your own, each with a unit and a range
+
 inputs: []
 
 sources: {}
@@ -21,6 +25,9 @@ sources: {}
 quality:
   max_bad_share: 0.05
   max_missing_share: 1  # a station is forecast without an input on the days that lack it
+
+recipe: forecast
+seed: 0
 
 forecast:
   inputs: []  # the search keeps each only if it helps
@@ -45,3 +52,9 @@ bulletin:
   sites: stations
   publisher: ""
   languages: [en]
+
+compute:
+  processes: 0  # one per core
+  scheduler: ""
+  tracking_uri: ""
+  optuna_storage: ""

@@ -1,0 +1,1 @@
+"""The bulletin of a programme of stations."""

@@ -1,0 +1,97 @@
+"""Write a programme's outlook to forecasts/, as an issue."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from habcast.bulletin import page
+from habcast.bulletin.exports import issue_record, model_facts
+from habcast.bulletin.issuing import NEWER, Issued, file_hashes, records_to_blame, write_sms
+from habcast.bulletin.languages import Language, load_languages
+from habcast.bulletin.listing import anchors
+from habcast.bulletin.stations import exports
+from habcast.bulletin.stations.charts import CoastMap, SeasonCharts
+from habcast.bulletin.stations.content import StationContent
+from habcast.daily.archive import MAPS, PLACES, RECORD, open_archive
+from habcast.daily.stations import StationOutlook
+from habcast.daily.track_record import TrackRecord, station_records
+from habcast.errors import HabcastError
+from habcast.evidence.doubt import Doubt
+from habcast.files import write_json, write_text
+from habcast.grid.cubes import write_netcdf
+from habcast.serving.forecast import Notice
+from habcast.sources.place_lists import Places
+from habcast.sources.tables.writing import write_csv
+from habcast.targets import COAST, NOT_COVERED, Place
+from habcast.workspace import Workspace
+
+FIRST_TO_SAMPLE = 8  # that the page lists
+
+
+def publish_stations(workspace: Workspace, outlook: StationOutlook, given: Places) -> Issued:
+    content, problems = StationContent(outlook), station_problems(outlook)
+    with open_archive(workspace) as archive:
+        languages, untranslated = load_languages(workspace.root, outlook.params.bulletin)
+        problems += untranslated
+        try:
+            records = station_records(outlook, archive)
+        except HabcastError as error:  # damage to old issues must not hold up today's
+            records, problems = station_records(outlook), [*problems, str(error)]
+        with archive.new_issue(outlook.day) as (folder, number):
+            record = station_record(content, number, problems, file_hashes(workspace, outlook, given))
+            write_json(folder / RECORD, record)
+            write_netcdf(exports.dataset(outlook, record), folder / MAPS)
+            write_csv(folder / "sites.csv", exports.sites_table(content))
+            write_csv(folder / PLACES, exports.places_table(content))
+            write_sms(folder, content.sms, languages)
+            write_text(folder / "bulletin.html", _render(workspace, content, records, languages, record))
+    return Issued(outlook.state, content.summary, problems, archive.newest(outlook.day) / "bulletin.html")
+
+
+def station_record(content: StationContent, number: int, notes: list[str], files: dict[str, str]) -> dict[str, Any]:
+    outlook = content.outlook
+    facts = model_facts(outlook.status, outlook.flags, outlook.problem, outlook.champion)
+    own = {"places": str(Place.STATION), "unit": outlook.params.labels.unit, "windows": outlook.windows}
+    record = issue_record(outlook, outlook.params.grid.region, number, content.flags, notes, files)
+    return record | own | {"domains": {COAST: facts}}
+
+
+def station_problems(outlook: StationOutlook) -> list[str]:
+    """What whoever runs the forecast can mend, and how."""
+    problems = [str(outlook.problem)] if outlook.problem else []
+    for flag in outlook.flags:
+        if flag.kind in (Doubt.STALE, Notice.MISSING_INPUT):
+            problems.append(f"{flag.message} {NEWER}")
+        elif flag.kind in (Doubt.UNPLACED, Doubt.UNREADABLE):
+            problems.append(flag.message)
+    if outside := [station.name for station in outlook.ranked if station.status == NOT_COVERED]:
+        problems.append(
+            f"{len(outside)} outside the grid, such as {outside[0]}. Widen grid in params.yaml, and train again."
+        )
+    return [*problems, *records_to_blame(outlook), *outlook.morning.notes]
+
+
+def _render(
+    workspace: Workspace,
+    content: StationContent,
+    records: Sequence[TrackRecord],
+    languages: Sequence[Language],
+    issue: dict[str, Any],
+) -> str:
+    outlook = content.outlook
+    names = [station.name for station in outlook.ranked]
+    return page.filled(
+        "stations.html",
+        outlook,
+        content=content,
+        bands=content.bands,
+        languages=languages,
+        issue=issue,
+        records=records,
+        anchors=dict(zip(names, anchors(names), strict=True)),
+        to_sample=outlook.to_sample[:FIRST_TO_SAMPLE],
+        map=CoastMap(workspace.coast, outlook),
+        charts=SeasonCharts(outlook),
+        year_ago=outlook.day - pd.DateOffset(months=10),
+    )
