@@ -33,19 +33,17 @@ class Stations:
 
     @classmethod
     def of(cls, records: Records) -> Self:
-        """Those with a position in the region, by name. Each takes its commonest spelling and its first position."""
+        """Those with a position in the region, by name. Each has its commonest spelling and its first position."""
         placed = records[(records.station != "") & (records.placement == Placement.GIVEN)]
         placed = placed[np.argsort(placed.date, kind="stable")]
-        codes, spellings = pd.factorize(placed.station)
-        first, uses = np.unique(codes, return_index=True)[1], np.bincount(codes)
-        rows: dict[str, tuple[int, int]] = {}
-        for code, spelling in enumerate(spellings):  # in the order in which they were first used
-            earliest, best = rows.setdefault(key := station_key(spelling), (first[code], code))
-            rows[key] = earliest, code if uses[code] > uses[best] else best
-        row, code = np.array([rows[key] for key in sorted(rows)], int).reshape(-1, 2).T
-        return cls(
-            np.array(spellings[code], str), placed.station_name[row].astype(str), placed.lat[row], placed.lon[row]
-        )
+        spelling, spellings = pd.factorize(placed.station)
+        _, group = np.unique(np.array(list(map(station_key, spellings)), str), return_inverse=True)
+        by_use = np.argsort(-np.bincount(spelling), kind="stable")
+        names = np.array(spellings[by_use[np.unique(group[by_use], return_index=True)[1]]], str)
+        first, long_names = np.unique(group[spelling], return_index=True)[1], np.full(len(names), "", object)
+        given = np.flatnonzero(placed.station_name != "")
+        long_names[group[spelling[given]]] = placed.station_name[given]  # the latest stays
+        return cls(names, long_names.astype(str), placed.lat[first], placed.lon[first])
 
     @classmethod
     def at(cls, names: Sequence[str], lat: np.ndarray, lon: np.ndarray) -> Self:

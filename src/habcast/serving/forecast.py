@@ -46,7 +46,7 @@ MESSAGES: dict[Doubt | Notice, str] = {
     Doubt.CALLED_OFF: "The bulletin of {day} reports no survey.",
     Doubt.STALE: "The bloom records end on {day}.",
     Doubt.SILENCE: "No survey has followed up the bloom of {day}.",
-    Doubt.UNSAMPLED: "Some cells have no recent sample near them.",
+    Doubt.UNSAMPLED: "Some places have no recent sample.",
     Doubt.UNCALIBRATED: "The paper's network reads no bloom records and is not calibrated, so it cannot say low.",
     Doubt.PARTLY_OUTSIDE: "Part of the area lies outside the grid, where nothing is known.",
     Notice.UNCOUNTED: "A recent bloom nearby has no count, so it may be at any level.",

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
-
 from habcast.bulletin import page
 from habcast.bulletin.exports import issue_record, model_facts
 from habcast.bulletin.issuing import NEWER, Issued, file_hashes, records_to_blame, write_sms
@@ -93,5 +91,4 @@ def _render(
         to_sample=outlook.to_sample[:FIRST_TO_SAMPLE],
         map=CoastMap(workspace.coast, outlook),
         charts=SeasonCharts(outlook),
-        year_ago=outlook.day - pd.DateOffset(months=10),
     )
