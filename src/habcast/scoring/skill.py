@@ -1,12 +1,13 @@
 """The tables of a forecast's skill."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from habcast.scoring.cases import precision_by_rank, ratio
+from habcast.scoring.cases import Cases, precision_by_rank, ratio
 from habcast.scoring.hindcasts import BASELINES, CLIMATOLOGY, FROM_TEXT, LOGISTIC, MODEL, PERSISTENCE, TREES, Hindcasts
 from habcast.seasons import day_numbers
 
@@ -42,18 +43,28 @@ def from_text(tested: Hindcasts) -> list[Row]:
 
 
 def intervals(tested: Hindcasts, lead: int, *, seed: int) -> list[Row]:
-    """90% intervals from resampling blocks of BLOCK_DAYS days, all domains together, since blooms last for weeks."""
-    block = pd.factorize(day_numbers(tested.facts.date[tested.scored(lead)]) // BLOCK_DAYS)[0]
+    """All domains together."""
+    forecasts = {name: tested.cases(name, lead) for name in (MODEL, *BASELINES)}
+    rows = gain_intervals(forecasts, day_numbers(tested.facts.date[tested.scored(lead)]), CLIMATOLOGY, seed=seed)
+    return [{"lead_days": lead} | row for row in rows]
+
+
+def gain_intervals(forecasts: Mapping[str, Cases], days: np.ndarray, usual: str, *, seed: int) -> list[Row]:
+    """90% intervals of the model's scores, and of its gains over the other forecasts of the same cases.
+
+    Blocks of BLOCK_DAYS days are resampled, since blooms last for weeks. Brier skill is against the forecast `usual`.
+    """
+    block = pd.factorize(days // BLOCK_DAYS)[0]
     count = block.max(initial=0) + 1
     draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), RESAMPLES).astype("f8")
 
     def total(values: np.ndarray) -> np.ndarray:
         return draws @ np.bincount(block, values, count)
 
-    reference = total(tested.cases(CLIMATOLOGY, lead).squared_errors())
+    reference = total(forecasts[usual].squared_errors())
 
     def resampled(name: str) -> dict[str, np.ndarray]:
-        cases = tested.cases(name, lead)
+        cases = forecasts[name]
         (rank, ranks), bloom = cases.ranks(), cases.outcome > 0
         slot, slots = block * ranks + rank, count * ranks
         blooms, seen = (draws @ np.bincount(slot, weights, slots).reshape(count, -1) for weights in (bloom, None))
@@ -70,11 +81,11 @@ def intervals(tested: Hindcasts, lead: int, *, seed: int) -> list[Row]:
 
     ours = resampled(MODEL)
     scores = {MODEL: ours}
-    for name in BASELINES:
+    for name in (name for name in forecasts if name != MODEL):
         scores[f"gain over {name}"] = {key: ours[key] - values for key, values in resampled(name).items()}
-    events = round(tested.cases(MODEL, lead).blooms)
+    events = round(forecasts[MODEL].blooms)
     return [
-        {"lead_days": lead, "forecast": name, "blooms": events} | {key: interval(one) for key, one in found.items()}
+        {"forecast": name, "blooms": events} | {key: interval(one) for key, one in found.items()}
         for name, found in scores.items()
     ]
 

@@ -17,6 +17,7 @@ from habcast.serving.station_model import StationModel
 from habcast.targets import Place
 
 STATION_HINDCASTS = "hindcast.parquet"  # in the bundle
+PERSISTS_DAYS = 28  # for which persistence repeats a result
 FORECASTS = MODEL, SEASONAL, PERSISTENCE, LOGISTIC, TREES
 
 
@@ -69,8 +70,8 @@ def station_scores(cases: pd.DataFrame) -> list[dict[str, Any]]:
         rows.append(
             {
                 "forecast": name,
-                "samples": round(every.size),
-                "events": round(every.blooms),
+                "cases": round(every.size),
+                "blooms": round(every.blooms),
                 "onsets": round(onsets.blooms),
             }
             | {"average_precision": every.average_precision(), "onset_precision": onsets.average_precision()}

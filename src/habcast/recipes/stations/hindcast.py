@@ -10,11 +10,9 @@ from habcast.observations.view import Observations
 from habcast.recipes.stations.folds import StationFold
 from habcast.scoring.climatology import seasonal_climatology
 from habcast.scoring.hindcasts import LOGISTIC, PERSISTENCE, SEASONAL, TREES
-from habcast.scoring.station_cases import from_every_lead, station_cases
+from habcast.scoring.station_cases import PERSISTS_DAYS, from_every_lead, station_cases
 from habcast.serving.station_features import Asked, Usual, station_features
 from habcast.serving.station_model import StationModel
-
-PERSISTS_DAYS = 28  # for which persistence repeats a result
 
 
 def hindcast(model: StationModel, fold: StationFold, observations: Observations) -> pd.DataFrame:

@@ -1,11 +1,14 @@
 """The forecast recipe for stations, stage by stage. There are no domains, so the pooled model is the one in service."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from habcast.recipes.forecast.recipe import ForecastRecipe
 from habcast.recipes.jobs import load_tensorflow
 from habcast.workers import workers
+
+if TYPE_CHECKING:
+    from habcast.scoring.findings import Findings
 
 
 class StationRecipe(ForecastRecipe):
@@ -26,6 +29,11 @@ class StationRecipe(ForecastRecipe):
         compute = self.workspace.params.compute.model_copy(update={"processes": 1})
         with workers(compute, prepare=load_tensorflow) as executor:
             train_stations(self.workspace, executor)
+
+    def findings(self) -> Findings:
+        from habcast.recipes.stations.findings import station_findings
+
+        return station_findings(self.workspace)
 
 
 RECIPE = StationRecipe
