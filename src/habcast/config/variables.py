@@ -16,6 +16,7 @@ TAKEN = {
     *("variable", "file", "row", "speed", "swapped", "days_unchanged", "constant", "confidence"),
     *("credence", "observed", "near", "level", "sea_fraction"),
     *("issue_date", "sightings", "sites", "areas", "bulletins", "max_report_age_days", "low_below"),
+    *("samples", "habitat", "places"),
 }
 TAKEN_ENDINGS = ("_filled", "_covered", "_issued")
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from habcast.config.study import Grid
 from habcast.grid.lattice import Box
 from habcast.grid.regrid import from_fields, from_stations
+from habcast.observations.view import POINTS
 from habcast.seasons import DAY
 
 LONGEST_INTERVAL = 31  # days; anything sparser is a series with gaps
@@ -24,7 +25,6 @@ STATION_DAYS = {
     "variable": "str",
     "value": "float64",
 }
-POINTS = ["date", "lat", "lon", "value"]
 
 
 @dataclass(frozen=True)

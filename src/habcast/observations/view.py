@@ -13,6 +13,7 @@ from habcast.evidence.merging import counted_once
 from habcast.evidence.records import Records
 from habcast.grid.lattice import Box
 
+POINTS = ["date", "lat", "lon", "value"]
 LONG_AGO = pd.Timestamp("1800-01-01")
 
 
@@ -27,12 +28,12 @@ class PointInputs(Protocol):
     """The same data as a programme of stations takes it."""
 
     def points(self, name: str, lat: np.ndarray, lon: np.ndarray, days: pd.DatetimeIndex) -> pd.DataFrame:
-        """`date`, `lat`, `lon` and `value` of what was measured anywhere, and of the fields at these positions."""
+        """POINTS of what was measured anywhere, and of the fields at these positions."""
 
 
 class NoInputs:
     def points(self, name: str, lat: np.ndarray, lon: np.ndarray, days: pd.DatetimeIndex) -> pd.DataFrame:
-        return pd.DataFrame({"date": days[:0], **dict.fromkeys(("lat", "lon", "value"), np.empty(0))})
+        return pd.DataFrame({"date": days[:0], **dict.fromkeys(POINTS[1:], np.empty(0))})
 
     def values(self, name: str, box: Box, days: pd.DatetimeIndex) -> np.ndarray:
         return np.full((len(days), *box.shape), np.nan, "f4")

@@ -112,6 +112,10 @@ class Model(ABC):
     def caveats(self) -> list[str]:
         """For the model card: how it was tested, and then its limits."""
 
+    def flag(self, kind: Notice, name: str) -> Flag:
+        """A notice about an input."""
+        return Flag(kind, input=name, label=self.about.known_variables[name].label)
+
     def answer(self, given: Any) -> dict[str, Any]:
         about = self.about
         return {"model": about.name, "version": about.version, "simulated": about.simulated, **self.reply(given)}
@@ -143,10 +147,6 @@ class MapModel(Model):
             "lon": box.lons.tolist(),
             "land": (~self.sea).tolist(),
         }
-
-    def flag(self, kind: Notice, name: str) -> Flag:
-        """A notice about an input."""
-        return Flag(kind, input=name, label=self.about.known_variables[name].label)
 
     def unusual(self, name: str, values: np.ndarray) -> np.ndarray:
         """Where an input is far beyond its range in training."""

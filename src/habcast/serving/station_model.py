@@ -63,7 +63,7 @@ class StationModel(Model):
             if not np.isnan(days).all()
         ]
         recent = self._points(known.inputs, self.known | listed, day - (rules.recent_days - 1) * DAY, day)
-        flags += [Flag(Notice.MISSING_INPUT, input=name) for name in self.about.uses if recent[name].empty]
+        flags += [self.flag(Notice.MISSING_INPUT, name) for name in self.about.uses if recent[name].empty]
         in_season = self.about.calendar.in_season(day + leads * DAY)
         flags += [Flag(Notice.OUT_OF_SEASON)] * (not in_season.all())
         daily = chances.probability.reshape(len(listed), len(leads), len(levels)).swapaxes(1, 2)
@@ -119,7 +119,7 @@ class StationModel(Model):
     def reply(self, given: Any) -> dict[str, Any]:
         about = self.about
         request.check_names(
-            given, required=("issue_date", "samples"), optional=(*request.LIMITS, "sites", *about.design.inputs)
+            given, required=("issue_date", "samples"), optional=(*request.LIMITS, "sites", *about.variables)
         )
         rules = request.read_limits(given, about.rules)
         day = request.issue_date(given["issue_date"], rules.timezone)

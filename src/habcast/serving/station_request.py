@@ -14,12 +14,11 @@ from habcast.evidence.placement import place
 from habcast.evidence.records import CONCLUSIVE, DOUBTFUL, Finding, Placement, Records, among
 from habcast.evidence.rules import Rules
 from habcast.evidence.stations import NO_STATION, Results, Stations
-from habcast.observations.view import NoInputs
+from habcast.observations.view import POINTS, NoInputs
 from habcast.seasons import day_numbers, today
 from habcast.serving.request import parse
 from habcast.serving.sightings import MAX_SIGHTINGS, local_days
 
-POINT_COLUMNS = ["date", "lat", "lon", "value"]
 MAX_INPUT_PLACES = 10_000
 
 
@@ -42,12 +41,12 @@ class Point(TypedDict):
 
 
 SAMPLES = TypeAdapter(Annotated[list[Sample], Field(max_length=MAX_SIGHTINGS, fail_fast=True)])
-POINTS = TypeAdapter(Annotated[list[Point], Field(max_length=MAX_SIGHTINGS, fail_fast=True)])
+POINT_LIST = TypeAdapter(Annotated[list[Point], Field(max_length=MAX_SIGHTINGS, fail_fast=True)])
 
 
 @dataclass(frozen=True)
 class GivenPoints(NoInputs):
-    """Inputs that are already tables of POINT_COLUMNS."""
+    """Inputs that are already tables of POINTS."""
 
     tables: Mapping[str, pd.DataFrame]
 
@@ -104,8 +103,8 @@ def write_samples(records: Records, stations: Stations, since: pd.Timestamp) -> 
 
 
 def read_points(name: str, given: Any, bounds: tuple[float, float], timezone: str) -> pd.DataFrame:
-    sent = parse(name, POINTS, _listed(given))
-    points = pd.DataFrame(sent, columns=POINT_COLUMNS).astype(dict.fromkeys(POINT_COLUMNS[1:], float))
+    sent = parse(name, POINT_LIST, _listed(given))
+    points = pd.DataFrame(sent, columns=POINTS).astype(dict.fromkeys(POINTS[1:], float))
     if (wrong := ~points.value.between(*bounds)).any():
         value, (low, high) = points.value[wrong].iloc[0], bounds
         raise HabcastError(f"{name}.{wrong.idxmax()}.value is {value:g}, outside {low:g}..{high:g}. Check its unit.")
@@ -115,7 +114,7 @@ def read_points(name: str, given: Any, bounds: tuple[float, float], timezone: st
 
 
 def write_points(points: pd.DataFrame) -> list[dict[str, Any]]:
-    return _listed(points[POINT_COLUMNS].assign(date=points.date.dt.strftime("%Y-%m-%d")))
+    return _listed(points[POINTS].assign(date=points.date.dt.strftime("%Y-%m-%d")))
 
 
 def _listed(given: Any) -> Any:

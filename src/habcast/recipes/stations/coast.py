@@ -70,6 +70,7 @@ def _untrained(workspace: Workspace, data: StationData, settings: dict[str, obje
         programme=data.programme,
         rules=replace(params.rules, recent_days=data.results.recent_days),
         uses=[],
+        variables=params.own_variables,
         fill_days=0,
         months=params.study.months,
         seasons=data.positioned,

@@ -153,7 +153,7 @@ def _verdict(about: About, shown: pd.DataFrame, table: list[Row], intervals: lis
 def _inputs(workspace: Workspace, about: About) -> Section:
     rows = [
         {
-            "input": GROUPS.get(group["group"], group["group"]),
+            "input": GROUPS.get(group["group"]) or about.known_variables[group["group"]].label,
             "in_service": "yes" if group["group"] in (*GROUPS, *about.uses) else "no",
             **{f"precision_{side}": group[side].get("val_average_precision") for side in ("with", "without")},
         }
