@@ -59,7 +59,8 @@ def station_findings(workspace: Workspace) -> Findings:
         ),
         Section(
             "Uncertainty",
-            f"90% intervals from resampling blocks of {BLOCK_DAYS} days. A gain whose interval spans zero could be chance.",
+            f"90% intervals from resampling blocks of {BLOCK_DAYS} days. A gain whose interval spans zero could "
+            "be chance.",
             table=intervals,
         ),
         Section("Skill by level", f"Samples {ahead}.", table=levels),
