@@ -91,7 +91,7 @@ def test_a_study_without_domains_gets_every_file_and_prints_whole(tmp_path, page
 
     page.goto((tmp_path / "reports/report.html").as_uri())
     page.pdf(path=tmp_path / "report.pdf", format="A4")
-    printed = " ".join(subprocess.check_output([pdftotext, "-layout", tmp_path / "report.pdf", "-"], text=True).split())
-    assert "14 habcast 1 † 0.862" in printed and "too few to judge" in printed
-    assert " ".join(["<b>Pier</b>", *(f"{number}.125" for number in range(20))]) in printed
-    assert "0.3% to 1% 2 1 0.4% 50%" in printed
+    printed = subprocess.check_output([pdftotext, "-raw", tmp_path / "report.pdf", "-"], text=True)
+    week_by_week = " ".join(f"{number}.125" for number in range(20))
+    for line in ("14 habcast 1 † 0.862", "too few to judge", f"<b>Pier</b> {week_by_week}", "0.3% to 1% 2 1 0.4% 50%"):
+        assert "".join(line.split()) in "".join(printed.split())

@@ -23,6 +23,7 @@ from habcast.workspace import Workspace
 
 INFERRED = "Positions are inferred from place names."
 ANY = "Any"  # domain
+MOST_UNPLACED = 200  # texts in the report
 MOST_NAMED = 8  # domains in a sentence
 
 
@@ -39,7 +40,7 @@ class Domains:
         self.blooms = {domain: (cube.bloom >= CUT) & (cube.observed > 0) for domain, cube in self.cubes.items()}
         self._months = self._monthly()
 
-    def described(self) -> str:
+    def described(self, cell: str = "sea cell") -> str:
         """The domains and the event, in sentences."""
         grid, labels = self.params.grid, self.params.labels
         names = f": {listed(self.labels.values())}" if len(self.labels) <= MOST_NAMED else ""
@@ -49,7 +50,7 @@ class Domains:
             event = f"a bloom of {labels.species} is reported in the cell"
         return (
             f"The study has {counted(len(self.labels), 'domain')} of {grid.domain_rows} x {grid.domain_columns} cells"
-            f"{names}. A case is one observed sea cell on one day, and it is an event if {event}."
+            f"{names}. A case is one observed {cell} on one day, and it is an event if {event}."
         )
 
     def labelled(self, rows: list[Row]) -> list[Row]:
@@ -148,13 +149,15 @@ class Domains:
             (f"{day.date:%F}, inferred from text", [(region, day.confidence)], "Reported", [(region, day.observed)])
             for day in result.examples
         ]
+        alike = result.unplaced.head(MOST_UNPLACED).groupby(["count", "kind"], sort=False)
+        unplaced = alike.text.agg("; ".join).reset_index()
         return Section(
             "Place names against positions",
             f"Some records only name places, and their positions are inferred from the text. This compares inferred "
             f"cells with reported ones. {summary['scored']}",
             Maps(self.workspace.coast, self.maps.boxes, region).pairs(panels, "Confidence") if panels else None,
             [{"part": name, **{key: scores[key] for key in columns}} for name, scores in parts.items()],
-            {"Text that could not be placed, commonest first": result.unplaced.head(200).to_dict("records")},
+            {"Text that could not be placed, commonest first": unplaced.to_dict("records")},
         )
 
     def _table(self, forecast: str) -> Iterator[pa.Table]:

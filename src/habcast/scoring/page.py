@@ -23,6 +23,7 @@ SHARES = {"from", "a_bloom_came", "share_of_blooms", "share_of_the_rest", "share
 SHARES |= {"mean_chance", "observed_frequency"}
 SKILL = {"average_precision", "brier_skill", "mean_iu"}  # rows with these are marked if they have few events
 DOTS_PER_INCH = 130
+LONGEST_UNBROKEN = 26  # characters of a table's cell
 
 
 def write_report(reports: Path, study: Study, findings: Findings, lineage: Mapping[str, str]) -> None:
@@ -38,7 +39,7 @@ def write_report(reports: Path, study: Study, findings: Findings, lineage: Mappi
                 pictures[section.title] = base64.b64encode(path.read_bytes()).decode()
     tables = [table for section in findings.sections for table in (section.table, *section.more.values())]
     pages = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-    pages.filters |= {"slug": _slug, "heading": heading, "columns": _columns, "cell": _cell}
+    pages.filters |= {"slug": _slug, "heading": heading, "columns": _columns, "cell": _cell, "width": _width}
     pages.tests["thin"] = _thin
     page = pages.get_template("report.html").render(
         study=study,
@@ -50,6 +51,7 @@ def write_report(reports: Path, study: Study, findings: Findings, lineage: Mappi
         written=datetime.now(ZoneInfo(study.timezone)).date(),
         model=MODEL,
         few_events=FEW_EVENTS,
+        longest_unbroken=LONGEST_UNBROKEN,
     )
     write_text(reports / "report.html", page)
 
@@ -70,6 +72,15 @@ def _cell(value: Any, column: str, digits: int) -> str:
     if column in SHARES and isinstance(value, int | float):
         return percent(value)
     return f"{value:,}" if type(value) is int else shown(value, digits)
+
+
+def _width(rows: list[Row], digits: int) -> int:
+    """The fewest characters across which a table can be set, with one between its columns."""
+    width = 0
+    for name in _columns(rows):
+        texts = [*heading(name).split(), *(_cell(row.get(name, ""), name, digits) for row in rows)]
+        width += min(max(map(len, texts)), LONGEST_UNBROKEN) + 1
+    return width
 
 
 def _thin(row: Row) -> bool:

@@ -30,6 +30,14 @@ def placer(tmp_path_factory):
     return Placer(places, workspace.coast, workspace.params.grid.region)
 
 
+def test_a_township_owns_its_own_shore_and_none_abroad(tmp_path):
+    workspace = island(tmp_path)
+    region, shore = workspace.params.grid.region, np.array([[31.51, lon] for lon in np.arange(128, 128.25, 0.01)])
+    township = Place("가람면", "township", "경남", "가람군", 31.51, 128.12, 12, "townships", "가람면", outline=shore)
+    cells = Placer([township], workspace.coast, region).place("가람면").cells
+    assert len(cells) > 5 and region.lats[cells // region.columns].min() > 31.3  # the island at 31.2 is 30 km out
+
+
 def centre(placer, text):
     placement = placer.place(text)
     row, column = np.divmod(placement.cells, placer.region.columns)

@@ -38,11 +38,13 @@ def cell_verdict(
     parts = {domains.labels[name]: compare(_at(rows, first), "average_precision") for name, rows in by_domain.items()}
     points.append(f"By domain, its average precision at {counted(first, 'day')} is {standings(parts, 'in {}')}.")
     if thin := [name for name, rows in by_season.items() if rows[0]["blooms"] < FEW_EVENTS]:
-        points.append(f"There are too few events in {listed(thin)} to judge by a single season's scores there.")
+        points.append(
+            f"A season with under {FEW_EVENTS} events cannot be judged alone, which applies to {listed(thin)}."
+        )
     if params.forecast.ahead:
         points.append("These scores are an upper bound: analyses stood in for forecasts of the valid days.")
     if is_papers_coast(params) and not params.study.simulated:
-        points.append("habcast's features were designed on this coast's seasons to 2021, whose scores may flatter it.")
+        points.append("These scores may flatter: habcast's features were designed on this coast's seasons to 2021.")
     bloom, unknown = tested.facts.bloom.to_numpy(), ~tested.scored(first)
     scope = (
         f"The forecasts are hindcasts of {listed(by_season)}, each by a model that never saw that season. "
@@ -50,7 +52,7 @@ def cell_verdict(
         f"of {counted(first, 'day')}, the records were in doubt for {counted(unknown.sum(), 'case')}, with "
         f"{counted(bloom[unknown].sum(), 'event')}. Neither habcast nor any baseline is scored on those."
     )
-    return Verdict(f"In ranking where and when blooms will come, habcast is {words(precision)}.", points, scope)
+    return Verdict(f"In ranking which cells will bloom, habcast is {words(precision)}.", points, scope)
 
 
 def _at(rows: list[Row], lead: int) -> list[Row]:

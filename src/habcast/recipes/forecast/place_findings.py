@@ -10,7 +10,7 @@ from habcast.scoring.findings import Findings, Row, Section
 from habcast.scoring.hindcasts import FROM_TEXT, MODEL
 from habcast.scoring.place_hindcasts import band_scores, peaks, place_scores, place_table
 from habcast.scoring.skill import beats_baselines
-from habcast.scoring.verdict import Standing, compare, counted, standings
+from habcast.scoring.verdict import Standing, compare, counted, listed, standings
 from habcast.targets import ANY_REPORT, COAST, WINDOWS
 
 SCORES = "average_precision", "onset_precision", "brier_skill"
@@ -73,13 +73,15 @@ def _in_words(table: list[Row], places: int, own_level: float) -> str:
         (level, days): compare([row for row in table if (row["level"], row["days"]) == (level, days)], SCORES[0])
         for level, days in dict.fromkeys((row["level"], row["days"]) for row in table)
     }
-    weak = {
-        f"{_level(level)} in {days} days": one for (level, days), one in found.items() if one.standing != Standing.AHEAD
-    }
+    weak = {}
+    for (level, _), one in found.items():
+        if one.standing != Standing.AHEAD:
+            alike = [days for days in WINDOWS if found[level, days].standing == one.standing]
+            weak[f"{_level(level)} in {listed(alike)} days"] = one
     rest = standings(weak, "for {}") if weak else f"{Standing.AHEAD} at each level and window"
     return (
         f"Over {counted(places, table[0]['place'])}, its average precision for {_level(own_level)} in {WINDOWS[0]} "
-        f"days is {found[own_level, WINDOWS[0]]}. It is {rest}. These scores have no intervals."
+        f"days is {found[own_level, WINDOWS[0]]}. It is {rest}. No intervals were worked out for these."
     )
 
 

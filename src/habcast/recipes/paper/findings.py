@@ -116,8 +116,8 @@ def _verdict(domains: Domains, rows: Mapping[tuple[str, str], Row], beats: Mappi
     if published := rows.get(("Total", PUBLISHED)):
         points.append(f"The paper reports a mean IU of {published['mean_iu']:.1f}, on maps that are not public.")
     tested = (
-        "The recipe is that of J. Mar. Sci. Eng. 2022, 10, 31, whose numbers the tables keep. The days with a bloom "
-        f"are shuffled, and a tenth are kept for the test. {domains.described()} The test has "
-        f"{counted(total['cases'], 'case')} and {counted(total['blooms'], 'event')}."
+        "The recipe is that of J. Mar. Sci. Eng. 2022, 10, 31, and the tables are numbered as there. The days with a "
+        f"bloom are shuffled, and a tenth are kept for the test. {domains.described('cell, land included,')} The test "
+        f"has {counted(total['cases'], 'case')} and {counted(total['blooms'], 'event')}."
     )
     return Verdict(headline, points, tested)
