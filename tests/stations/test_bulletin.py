@@ -60,6 +60,15 @@ def test_stations_are_ranked_with_their_last_results_and_which_to_sample_first(s
     assert "<b>Fyne" not in page and "SIMULATED DATA" in page and page.count('class="trace"') == 4
 
 
+def test_the_page_fits_a_phone_and_finds_a_station(study, browser):
+    page, errors = browser.new_page(viewport={"width": 360, "height": 740}), []
+    page.on("pageerror", errors.append)
+    page.goto(issue(study)[0].bulletin.as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.fill("#search", "pier")
+    assert page.locator("#sites tbody tr:visible .last").all_inner_texts() == ["150 µg/kg\n15 Jun"] and not errors
+
+
 def test_a_misnamed_file_or_a_missing_model_leaves_nothing_low(study):
     assert "low" not in set(issue(study, Unusable(Fault.NO_MODEL, "Run `dvc repro`."))[1].peak_band)
     (study.data / "new.csv").write_text("site,lat,lon,date,DSP\n=Lagoon,56.3,-4.6,2021-06-19,900")
