@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -11,6 +12,7 @@ from contextlib import contextmanager, suppress
 
 import httpx
 import numpy as np
+import pytest
 from dpath import new
 
 from habcast.setup.create import round_trip
@@ -45,6 +47,10 @@ def run(folder, *command, fails=False, **options):
     result = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True, timeout=900, **options)
     assert bool(result.returncode) == fails, result.stdout + result.stderr
     return result.stderr if fails else result.stdout
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"there is no {name} on PATH")
 
 
 def free_port():

@@ -5,25 +5,13 @@ from contextlib import chdir
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 import habcast
 from tests.bulletin.firefox import firefox
 from tests.mornings import DAY, forecast
-from tests.support import edit_params
+from tests.support import edit_params, program
 
 BLOOM_DAY = "2023-09-23"
-
-
-def program(name):
-    return shutil.which(name) or pytest.skip(f"there is no {name} on PATH")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="module")

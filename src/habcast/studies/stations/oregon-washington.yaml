@@ -15,6 +15,7 @@ sources:
     files: pseudo_nitzschia/*
     positions: beaches.csv
     date_order: month-first
+    decimal: point
     columns: {pseudo_nitzschia: [Pseudo-nitzschia TOTAL, Pseudo-nitzschia count]}
 forecast:
   inputs: [pseudo_nitzschia]
