@@ -57,7 +57,8 @@ class PooledSearch:
             **{f"use_{group}": [False, True] for group in self.optional},
         }
         # The search opens with the first value of each setting and all seasons, then switches each group in turn.
-        self.plain = {name: name == "use_places" or values[0] for name, values in self.space.items()}
+        self.plain = {name: values[0] for name, values in self.space.items()}
+        self.plain |= {f"use_{group}": self.used_at_first(group) for group in self.optional}
         self.openings = [self.plain, *(self.plain | {f"use_{g}": not self.plain[f"use_{g}"]} for g in self.optional)]
         self.openings += [self.plain | {self.opens_with: value} for value in self.space[self.opens_with][1:]]
 
@@ -67,6 +68,13 @@ class PooledSearch:
         costs = {"hotspots": 0, "calendar": COAST_WIDE_COST, "surveys": COAST_WIDE_COST}
         costs |= {"forcing": COAST_WIDE_COST} if self.settings.inputs else {}
         return costs | ({"places": 0} if self.data.named else {})
+
+    def used_at_first(self, group: str) -> bool:
+        return group == "places"
+
+    def members(self, ranked: list[optuna.trial.FrozenTrial]) -> list[Setting]:
+        """The settings to average."""
+        return list(dict.fromkeys(self.setting(trial.params) for trial in ranked))[: self.settings.members]
 
     def scores(self, logits: np.ndarray, rows: np.ndarray) -> dict[str, float]:
         return validation_scores(logits, self.data, rows)
@@ -125,7 +133,7 @@ class PooledSearch:
 
     def write_ensembles(self, search: Search, outer: Outer, folder: Path) -> None:
         """Average the best settings, each from a seed of its own, and calibrate on their validation forecasts."""
-        best = list(dict.fromkeys(self.setting(trial.params) for trial in search.ranked()))[: self.settings.members]
+        best = self.members(search.ranked())
         fits = {
             block: [self.fit(setting, outer.hidden(block), seed) for seed, setting in enumerate(best)]
             for block in (*outer.blocks, ())

@@ -23,7 +23,7 @@ from habcast.workspace import Workspace
 
 # Results that pass these multiples of the level are commoner, or say more, so the network learns them too.
 LADDER = (1 / 8, 1 / 4, 1 / 2, 1, 2)
-SOFTNESS = 2  # the power of a result's ratio to a level that gives its target's odds
+SOFTNESS = 3  # the power of a result's ratio to a level that gives its target's odds
 ENOUGH_ROWS, FEWEST_LEADS = 48_000, 3  # each sample is forecast from as many leads as make up the rows
 SCALE_SHARE = 1 / 4  # of an input's median, under which its values differ little
 

@@ -1,12 +1,16 @@
 """What the pooled search weighs where the places are stations."""
 
-import numpy as np
+from itertools import cycle, islice
 
-from habcast.recipes.forecast.ensemble import as_cases, calibration
+import numpy as np
+from optuna.trial import FrozenTrial
+
+from habcast.recipes.forecast.ensemble import Setting, as_cases, calibration
 from habcast.recipes.forecast.pooled_search import PooledSearch
 from habcast.recipes.stations.folds import StationData
 
 INPUT_COST = 0.002  # the share of validation loss that an input must save to be kept
+AS_GOOD = 0.005  # a loss within this share of the lowest
 
 
 class StationSearch(PooledSearch):
@@ -16,6 +20,15 @@ class StationSearch(PooledSearch):
     @property
     def costs(self) -> dict[str, float]:
         return dict.fromkeys(self.settings.inputs, INPUT_COST)
+
+    def used_at_first(self, group: str) -> bool:
+        return True
+
+    def members(self, ranked: list[FrozenTrial]) -> list[Setting]:
+        """Those that are as good as the best and have its inputs, repeated from other seeds if they are too few."""
+        best, worst_loss = self.setting(ranked[0].params), ranked[0].values[0] * (1 + AS_GOOD)
+        close = super().members([trial for trial in ranked if trial.values[0] <= worst_loss])
+        return list(islice(cycle(one for one in close if one.without == best.without), self.settings.members))
 
     def scores(self, logits: np.ndarray, rows: np.ndarray) -> dict[str, float]:
         """The loss is over every output, and the precision is of the study's own level. Both take in all leads."""
