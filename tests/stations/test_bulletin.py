@@ -55,7 +55,7 @@ def test_stations_are_ranked_with_their_last_results_and_which_to_sample_first(s
     assert list(sites.index) == ["Loch <b>Fyne", "North Pier", "'=Lagoon", "Overdue", "Abroad", "Closed"]
     assert sites.peak_band.tolist() == ["high", "high", "low", "unknown", "not covered", "unknown"]
     assert sites.last_result.tolist()[1:4] == ["150 µg/kg", "<10 µg/kg", "not detected"]
-    assert sites.sample_order.dropna().to_dict() == {"North Pier": "1", "Overdue": "2"}
+    assert sites.sample_order.dropna().to_dict() == {"North Pier": "1", "Overdue": "2", "Loch <b>Fyne": "3"}
     page = issued.bulletin.read_text("utf-8")
     assert "<b>Fyne" not in page and "SIMULATED DATA" in page and page.count('class="trace"') == 4
 

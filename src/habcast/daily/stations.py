@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from habcast.daily.bands import OUT_OF_SEASON, UNKNOWN, rate
+from habcast.daily.bands import LOWEST, OUT_OF_SEASON, UNKNOWN, rate
 from habcast.daily.champions import Champion, Fault, Unusable, rules_in_force
 from habcast.daily.day import DayOutlook, state_of
 from habcast.daily.morning import Morning
@@ -125,13 +125,19 @@ class StationOutlook(DayOutlook):
 
     @cached_property
     def to_sample(self) -> list[Station]:
-        """Where a sample would tell most: those that may be about to pass the level, then those that are unknown."""
+        """Where a sample would tell most: those that may soon pass the level, the unknown, and those over it.
+
+        Of the unknown ones, those sampled last come first, since the others may have closed for the season.
+        """
         active = [station for station in self.ranked if not station.dormant and station.status != NOT_COVERED]
-        rising = [station for station in active if station.peak_band > 0 and not self.is_over(station)]
-        unknown = [station for station in active if station.peak_band == UNKNOWN and station.last]
-        return rising + sorted(
-            unknown, key=lambda station: station.last.day if station.last else self.day, reverse=True
-        )
+        sampled = {station.name: station.last.day for station in active if station.last}
+        under = [station for station in active if not self.is_over(station)]
+        unknown = [station for station in under if station.peak_band == UNKNOWN and station.last]
+        return [
+            *(station for station in under if station.peak_band > LOWEST),
+            *sorted(unknown, key=lambda station: sampled[station.name], reverse=True),
+            *sorted(filter(self.is_over, active), key=lambda station: sampled[station.name]),
+        ]
 
     @cached_property
     def _last_results(self) -> dict[str, Result]:
