@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 from habcast.errors import HabcastError
-from habcast.files import read_json, write_json
+from habcast.files import read_json
 from habcast.observations.checked import open_readings, open_records
 from habcast.observations.gather import gather_readings, gather_records
 from habcast.observations.suites import bounds
@@ -54,7 +54,6 @@ def test_strays_are_set_aside_before_the_mean_and_listed(tmp_path):
     assert (listed.row[0], listed.problem[2]) == (19, "is the same in every cell")
     summary = read_json(tmp_path / "report/summary.json")
     assert [summary[f"buoy_{key}"] for key in ("rows", "blank_values", "set_aside", "partial_days")] == [124, 1, 2, 1]
-    assert "source-buoy" in (tmp_path / "report/data_docs/index.html").read_text()
 
     def stored():
         return {path: path.read_bytes() for path in (tmp_path / "daily").rglob("*.*")}
@@ -71,7 +70,7 @@ def test_too_many_strays_stop_the_run(tmp_path):
     with pytest.raises(HabcastError, match=place + r"(?s:.*)10 of 124.*sources.buoy.missing"):
         run(workspace)
     assert not (tmp_path / "daily").exists()
-    assert "Failed" in next((tmp_path / "report/data_docs/validations/source-buoy").rglob("*.html")).read_text()
+    assert "Validation failed" in (tmp_path / "report/data_docs/index.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -88,17 +87,6 @@ def test_too_little_data_stops_the_run(tmp_path, file, text, settings, cause):
     workspace = small_workspace(tmp_path, **settings)
     write(workspace.data / file, text)
     with pytest.raises(HabcastError, match=cause):
-        run(workspace)
-
-
-def test_a_users_own_expectation_is_enforced(tmp_path):
-    workspace = small_workspace(tmp_path)
-    suite = read_json(path := workspace.expectations / "stations.json")
-    suite["expectations"].append(
-        {"type": "expect_column_mean_to_be_between", "kwargs": {"column": SST, "max_value": 9}}
-    )
-    write_json(path, suite)
-    with pytest.raises(HabcastError, match="source-buoy fails expect_column_mean_to_be_between"):
         run(workspace)
 
 

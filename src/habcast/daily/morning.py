@@ -11,8 +11,8 @@ from habcast.config.params import Params
 from habcast.errors import HabcastError
 from habcast.evidence.records import Finding, Placement, Records
 from habcast.observations.checked import FUTURE
-from habcast.observations.gather import Losses, gather_readings, gather_records
-from habcast.observations.screening import describe
+from habcast.observations.gather import Losses, gather_readings, gather_records, judge_ahead
+from habcast.observations.strays import describe
 from habcast.observations.view import LONG_AGO, Observations
 from habcast.seasons import DAY, days_from, today
 from habcast.serving.inputs import HISTORY
@@ -57,6 +57,8 @@ def mornings(workspace: Workspace, first: date | None = None, last: date | None 
     days = days_from(start, _issue_day(params, last) if last else start)
     if not 1 <= len(days) <= MAX_DAYS:
         raise HabcastError(f"--through must be {start.date()} or one of the {MAX_DAYS - 1} days after it. See --date.")
+    if len(days) > 1:
+        judge_ahead(workspace, days[0] - INPUT_DAYS * DAY, days[-1] + LEADS[-1] * DAY)
     return (_morning(workspace, day, observations, losses) for day in days)
 
 

@@ -3,20 +3,19 @@
 import io
 import re
 import sys
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 from ruamel.yaml import YAML
 
 from habcast.config.sources import Source
-from habcast.config.study import Quality
 from habcast.grid.lattice import Box
-from habcast.observations.screening import describe, screen
+from habcast.observations.screening import Checks, screen
+from habcast.observations.strays import describe
 from habcast.sources.tables import UnitError
 from habcast.variables import VARIABLES, Variables
-from habcast.workspace import TEMPLATE, Workspace
+from habcast.workspace import Workspace
 
 NOTHING = (
     "It holds none of the variables that habcast uses. If it is a table with other headers, name them under its "
@@ -36,16 +35,12 @@ class Setting:
     source: Source | None = None
 
     @property
-    def expectations(self) -> Path:
-        return self.workspace.expectations if self.workspace else TEMPLATE / "expectations"
+    def checks(self) -> Checks:
+        return replace(Checks.of(self.workspace), kept=None) if self.workspace else Checks()
 
     @property
     def variables(self) -> Variables:
         return self.workspace.params.known_variables if self.workspace else VARIABLES
-
-    @property
-    def quality(self) -> Quality:
-        return self.workspace.params.quality if self.workspace else Quality()
 
     @property
     def region(self) -> Box | None:
@@ -85,13 +80,11 @@ class Report:
         if readings.empty:
             self.kind += ", but it holds none"
             return
-        screened = screen(
-            setting.name, kind, readings, setting.expectations, setting.region, variables=setting.variables
-        )
+        checks = setting.checks
+        screened = screen(setting.name, kind, readings, checks)
         self.facts["set aside"] = len(screened.strays)
         self.set_aside = [describe(stray) for _, stray in screened.strays.head(SHOWN).iterrows()]
-        if refusal := screened.refusal(setting.quality.max_bad_share):
-            self.refused.append(refusal)
+        self.refused += filter(None, [*screened.errors, screened.refusal(checks.quality.max_bad_share)])
 
     def ask_for_unit(self, error: UnitError, block: dict[str, Any]) -> None:
         if error.args[0] not in block.setdefault("units", {}):

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -15,7 +14,7 @@ from habcast.evidence.placement import place
 from habcast.evidence.records import Finding, Records, as_records
 from habcast.files import read_json, write_json
 from habcast.observations.readings import STATION_DAYS, Readings, station_days
-from habcast.observations.screening import Screened, screen
+from habcast.observations.screening import Checks, Screened, screen
 from habcast.observations.view import Observations
 from habcast.seasons import DAY, today
 from habcast.sources.ingest import Receipt
@@ -33,10 +32,15 @@ class Checker:
     workspace: Workspace
     ingested: Path
     target: Path
+    afresh: bool = False  # as in `Checks`
     records: list[pd.DataFrame] = field(default_factory=list)
     covered: list[Stretch] = field(default_factory=list)
     stations: list[pd.DataFrame] = field(default_factory=list)
     fields: list[str] = field(default_factory=list)
+
+    @property
+    def checks(self) -> Checks:
+        return Checks.of(self.workspace, afresh=self.afresh)
 
     def screen(self, name: str, since: pd.Timestamp = pd.Timestamp.min) -> Screened:
         """A source's raw readings, and what the suites make of them."""
@@ -52,9 +56,9 @@ class Checker:
             readings = as_records(place(readings, params.rules, self.workspace.shore))
             readings.loc[readings.date > today(params.study.timezone), "problem"] = FUTURE
         elif kind == "stations":
-            readings["problem"] = np.where(readings.time >= today(params.study.timezone) + DAYS_AHEAD, FUTURE, "")
-        folder, region = self.workspace.expectations, params.grid.region
-        return screen(name, kind, readings, folder, region, since, params.known_variables)
+            later = readings.time >= today(params.study.timezone) + DAYS_AHEAD
+            readings["problem"] = pd.Series("", readings.index).mask(later, FUTURE)
+        return screen(name, kind, readings, self.checks, since)
 
     def add(self, screened: Screened, receipt: Receipt, issued_by: pd.Timestamp | None = None) -> dict[str, int]:
         """Take a source's sound readings. Returns what else was left out, by reason."""
@@ -84,7 +88,7 @@ class Checker:
 
     def _add_records(self, screened: Screened, receipt: Receipt, *, from_text: bool) -> None:
         """A record that a suite refuses says nothing any more, unless it may have been a bloom: then it casts doubt."""
-        rules, records = self.workspace.params.rules, screened.readings.copy()
+        rules, records = self.workspace.params.rules, screened.readings.drop(columns=["variable", "time"])
         refused = screened.strays.problem[records.problem[screened.strays.index] == ""]
         possible = rules.may_be_bloom(records.loc[refused.index])
         records.loc[refused.index, "finding"] = possible.map({True: Finding.UNREADABLE, False: Finding.UNCOUNTED})

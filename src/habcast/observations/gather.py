@@ -1,19 +1,24 @@
 """Observations straight from data/, for the morning run. No bad row, file or source stops the others."""
 
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
 from habcast.errors import HabcastError
+from habcast.files import read_json, write_json
+from habcast.observations import suites
 from habcast.observations.checked import Checker
 from habcast.observations.readings import Readings
+from habcast.observations.screening import suite_of
 from habcast.observations.unmatched import overlooked_blooms
+from habcast.observations.verdicts import forget_others, kept_at
 from habcast.observations.view import Observations
 from habcast.seasons import DAY
 from habcast.sources.ingest import Period, ingest_source
-from habcast.sources.listing import list_source, unmatched_files
+from habcast.sources.listing import Listing, list_source, unmatched_files
 from habcast.workspace import Workspace
 
 LOOKBACK = 30 * DAY  # to see a sensor that stuck before the first day, as training would
@@ -63,6 +68,17 @@ def gather_readings(
     return replace(readings, fields=[grid for grid in fields if grid.sizes["time"]]), losses
 
 
+def judge_ahead(workspace: Workspace, first_day: pd.Timestamp, last_day: pd.Timestamp) -> None:
+    """Judge the inputs of a whole replay at once, which is far quicker than a day's at a time."""
+    with tempfile.TemporaryDirectory() as scratch:
+        checker = Checker(workspace, Path(scratch), Path(scratch) / ".checked")
+        for name in workspace.params.sources.keys() - workspace.params.feeds:
+            with suppress(HabcastError, OSError):  # each morning names its own losses
+                if (listing := list_source(workspace, name)).paths:
+                    ingest_source(workspace, name, listing, checker.ingested, period=(first_day - LOOKBACK, last_day))
+                    checker.screen(name, first_day)
+
+
 def _add(
     checker: Checker,
     name: str,
@@ -80,10 +96,35 @@ def _add(
         receipt = ingest_source(workspace, name, listing, checker.ingested, period=period)
         losses.unreadable |= receipt["unreadable"]
         screened = checker.screen(name, since)
+        failures = "\n".join([*screened.errors, *_failures_of_whole(workspace, name, listing)])
         if name in workspace.params.feeds:
             losses.strays.append(screened.strays)
-        elif refusal := screened.refusal(workspace.params.quality.max_bad_share):
+            if failures:
+                losses.unreadable[name] = f"{failures} Its blooms still count, but no water can be called low."
+        elif refusal := failures or screened.refusal(workspace.params.quality.max_bad_share):
             raise HabcastError(refusal)
         checker.add(screened, receipt, issued_by)
     except (HabcastError, OSError) as error:
         losses.unreadable[name] = str(error)
+
+
+def _failures_of_whole(workspace: Workspace, name: str, listing: Listing) -> list[str]:
+    """What the user's expectations make of all of a source's days, as in training. Kept until a file changes."""
+    params, source = workspace.params, workspace.params.sources[name]
+    kind, folder = suite_of(source.kind), workspace.expectations
+    expectations = [*suites.load(folder, "ranges"), *suites.load(folder, kind)]
+    whole = [item for item in expectations if suites.judges_whole(item) and suites.is_critical(item)]
+    if not any(suites.is_users_own(item, kind) for item in whole):
+        return []
+    positions = getattr(source, "positions", None)
+    paths = [*listing.paths, *([workspace.data / positions] if isinstance(positions, str) else [])]
+    files = [(workspace.label(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    kept = kept_at(workspace.cache / "verdicts" / name, ".json", whole, files, params.model_dump())
+    if not kept.exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            checker = Checker(workspace, Path(scratch), Path(scratch) / ".checked")
+            ingest_source(workspace, name, listing, checker.ingested)
+            screened = checker.screen(name)
+        write_json(kept, screened.failures(screened.judge_whole(checker.checks)) if len(screened.readings) else [])
+        forget_others(kept)
+    return read_json(kept)

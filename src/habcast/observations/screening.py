@@ -1,169 +1,167 @@
-"""Set stray readings aside. Training, the daily forecast and `habcast inspect` all screen here.
+"""Set aside the readings that Great Expectations finds unexpected, in training, the morning run and `habcast inspect`.
 
 A reading's fate depends on itself and on earlier readings only, so that hindcasts cannot leak.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from habcast.evidence.records import is_bloom
+from habcast.config.study import CELLS_PER_LITRE, Quality
 from habcast.grid.lattice import Box
 from habcast.observations import suites
-from habcast.sources.positions import swapped
-from habcast.targets import ANY_REPORT
+from habcast.observations.batches import make_batch, variable_columns, with_variables
+from habcast.observations.strays import BLOOM_RECORD, CORRECT_IT, LISTED, describe, place_of, tally, words
+from habcast.observations.verdicts import SOUND, UNSEEN, Ledger, Outcome, Verdict, ask, kept_at
 from habcast.variables import VARIABLES, Variables
+from habcast.workspace import TEMPLATE, Workspace
 
-BLOOM_RECORD = "sightings"  # stands for the variable of a bloom record
-# Dry spells, nights, closed sluices and sheltered harbours give long runs of one value.
-OFTEN_STEADY = (
-    "precipitation_flux",
-    "surface_downwelling_shortwave_flux_in_air",
-    "surface_upwelling_shortwave_flux_in_air",
-    "water_volume_transport_in_river_channel",
-    "sea_surface_wave_significant_height",
-)
-FEW_CELLS = 9  # so few can be equal by chance
 UNDATED = "has a date that cannot be read"
-CORRECT_IT = "Correct the row, or remove it."
-LISTED = ["source", "file", "row", "time", "variable", "value", "problem", "remedy"]
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What readings are judged by. The defaults are for a file outside any study."""
+
+    folder: Path = TEMPLATE / "expectations"
+    region: Box | None = None
+    variables: Variables = field(default_factory=VARIABLES.copy)
+    quality: Quality = field(default_factory=Quality)
+    record_unit: str = CELLS_PER_LITRE
+    kept: Path | None = None  # the folder of earlier verdicts
+    afresh: bool = False  # judge every reading, and replace the earlier verdicts
+
+    @classmethod
+    def of(cls, workspace: Workspace, *, afresh: bool = False) -> Checks:
+        params, kept = workspace.params, workspace.cache / "verdicts"
+        study = params.grid.region, params.known_variables, params.quality, params.labels.unit
+        return cls(workspace.expectations, *study, kept, afresh)
+
+    def label(self, variable: str) -> str:
+        return "bloom records" if variable == BLOOM_RECORD else self.variables[variable].label
+
+    def unit(self, variable: str) -> str:
+        return self.record_unit if variable == BLOOM_RECORD else self.variables[variable].units
+
+    def expectations(self, kind: str, batch: pd.DataFrame) -> list[suites.Expectation]:
+        return suites.applying(self.folder, kind, self.variables, [*batch.columns, *variable_columns(batch)])
+
+    def ask(self, batch: pd.DataFrame, expectations: list[suites.Expectation]) -> Verdict:
+        batch = with_variables(batch, suites.mentioned(expectations, self.variables))
+        return ask(batch, expectations, self.quality.model_dump())
 
 
 @dataclass(frozen=True)
 class Screened:
     source: str
+    kind: str  # the name of its suite
     readings: pd.DataFrame
-    batch: pd.DataFrame  # what the suites see, a row per reading
-    expectations: list[suites.Expectation]
+    batch: pd.DataFrame
     strays: pd.DataFrame  # LISTED, indexed like the readings
-    tally: pd.DataFrame  # source, variable, readings, set_aside, bad_share
+    verdicts: dict[str, Verdict]  # by variable, on the readings that were judged just now
+
+    @property
+    def tally(self) -> pd.DataFrame:
+        return tally(self.readings.variable, self.strays).assign(source=self.source)
+
+    @property
+    def errors(self) -> list[str]:
+        """A sentence for each expectation that could not be run."""
+        outcomes = [outcome for verdict in self.verdicts.values() for outcome in verdict.outcomes]
+        return list(dict.fromkeys(outcome.sentence(self.source) for outcome in outcomes if outcome.error))
 
     def refusal(self, max_bad_share: float) -> str:
         """Why the source is too bad to use, or nothing."""
-        reasons = []
-        for tally in self.tally[self.tally.bad_share > max_bad_share].to_dict("records"):
-            strays = self.strays[self.strays.variable == tally["variable"]]
+        reasons, counts = [], self.tally
+        for row in counts[counts.bad_share > max_bad_share].to_dict("records"):
+            strays = self.strays[self.strays.variable == row["variable"]]
             worst = strays.groupby(["file", "problem"], observed=True).value.transform("size").idxmax()
             reasons.append(
-                f"{describe(strays.loc[worst])}\n{tally['set_aside']:,} of {tally['readings']:,} such readings in "
-                f"{self.source} are bad ({tally['bad_share']:.1%}), and quality.max_bad_share allows "
+                f"{describe(strays.loc[worst])}\n{row['set_aside']:,} of {row['readings']:,} such readings in "
+                f"{self.source} are bad ({row['bad_share']:.1%}), and quality.max_bad_share allows "
                 f"{100 * max_bad_share:g}%. {strays.remedy[worst]}"
             )
         return "\n".join(reasons)
 
+    def judge_whole(self, checks: Checks) -> Verdict:
+        """On all the readings together."""
+        return checks.ask(self.batch, list(filter(suites.judges_whole, checks.expectations(self.kind, self.batch))))
+
+    def failures(self, whole: Verdict) -> list[str]:
+        """A sentence for each outcome that makes the source unusable."""
+        return [self.sentence(outcome) for outcome in whole.outcomes if outcome.stops]
+
+    def sentence(self, outcome: Outcome) -> str:
+        """For an expectation that the whole source does not meet."""
+        first = place_of(self.readings.loc[self.batch.index[outcome.rows[0]]]) if len(outcome.rows) else ""
+        return outcome.sentence(self.source, first)
+
+
+def suite_of(kind: str) -> str:
+    """The suite for a kind of source."""
+    return kind if kind in ("stations", "fields") else "sightings"
+
 
 def screen(
-    source: str,
-    kind: str,
-    readings: pd.DataFrame,
-    folder: Path,
-    region: Box | None,
-    since: pd.Timestamp = pd.Timestamp.min,
-    variables: Variables = VARIABLES,
+    source: str, kind: str, readings: pd.DataFrame, checks: Checks, since: pd.Timestamp = pd.Timestamp.min
 ) -> Screened:
-    """Apply the suites in `folder` to station readings, a summary of fields, or sightings.
+    """Judge station readings, a summary of fields, or bloom records.
 
     Readings before `since` only show how long a later value has stood unchanged.
     """
-    if kind == "stations":
-        batch = readings[["time", "lat", "lon", "value"]].assign(days_unchanged=_days_unchanged(readings))
-        readings = readings.assign(problem=readings.get("problem", ""))
-        readings.loc[readings.time.isna(), "problem"] = UNDATED
+    if (kind := suite_of(kind)) == "sightings":
+        readings = readings.assign(variable=BLOOM_RECORD, time=readings.date)
     elif kind == "fields":
         readings = readings[(readings.valid_cells > 0) | readings.variable.isin(VARIABLES)]  # clouds are no fault
-        batch = _fields_batch(readings, suites.bounds(folder, variables))
-    else:
-        kind, readings = "sightings", readings.assign(variable=BLOOM_RECORD)
-        batch = readings.rename(columns={"date": "time"})[["time", "lat", "lon", "value", "confidence"]]
-        batch["bloom"] = is_bloom(readings, ANY_REPORT)
-    if "lat" in batch:
-        batch["swapped"] = swapped(batch.lat, batch.lon, region).astype("i1")
-    # A column per variable lets one run of the suite judge each on its own readings.
-    for name in set(readings.variable.unique()) & variables.keys():
-        batch[name] = batch.value.where(readings.variable == name).astype("f4")
-    if "speed" in readings and readings.speed.notna().any():
-        batch["wind_speed"] = readings.speed.fillna(batch.get("wind_speed", np.nan))
-    if (earlier := batch.time < since).any():
-        batch, readings = batch[~earlier], readings[~earlier]
+    batch = make_batch(kind, readings, checks.region)
+    if (earlier := readings.time < since).any():
+        batch, readings = batch[~(batch.time < since)], readings[~earlier]
 
-    ranges = [item for item in suites.ranges(folder, variables) if item["kwargs"].get("column") in batch]
-    expectations = ranges + suites.load(folder, kind)
-    strays = _strays(source, readings, batch, expectations)
-    strays["label"] = strays.variable.map({name: variable.label for name, variable in variables.items()})
-    strays["unit"] = strays.variable.map(lambda name: variables[name].units if name in variables else "cells/L")
-    tally = pd.DataFrame({"readings": readings.variable.value_counts().rename(str), "source": source})
-    tally = tally[tally.readings > 0].sort_index().rename_axis("variable").reset_index()
-    tally["set_aside"] = tally.variable.map(strays.variable.value_counts()).fillna(0).astype(int)
-    return Screened(
-        source, readings, batch, expectations, strays, tally.assign(bad_share=tally.set_aside / tally.readings)
+    found = [_own_problems(readings, batch)]
+    verdicts: dict[str, Verdict] = {}
+    for variable in map(str, sorted(batch.variable.unique())):
+        part = batch[batch.variable == variable]
+        expectations = list(filter(suites.sets_aside, checks.expectations(kind, part)))
+        failed, verdict = _first_failed(part, expectations, checks, Path(source, variable))
+        verdicts |= {variable: verdict} if verdict else {}
+        for number in np.unique(failed[failed != SOUND]):
+            reason = words(source, variable, expectations[number], checks.variables)
+            found.append(part.loc[failed == number, ["value"]].assign(**reason))
+    strays = pd.concat(found)
+    strays = strays[~strays.index.duplicated()].sort_index()
+    about = readings.loc[strays.index]
+    strays = strays.assign(source=source, file=about.file.astype(str), row=about.get("row"), time=about.time)
+    names = about.variable.astype(str)
+    strays = strays.assign(variable=names, unit=names.map(checks.unit), label=names.map(checks.label))
+    return Screened(source, kind, readings, batch, strays[LISTED], verdicts)
+
+
+def _own_problems(readings: pd.DataFrame, batch: pd.DataFrame) -> pd.DataFrame:
+    """Rows that could not be read in full, whatever the suites make of the rest of them."""
+    problems = readings.problem if "problem" in readings else pd.Series("", readings.index)
+    problems = problems.mask(readings.time.isna(), UNDATED)
+    problems = problems[problems != ""].astype(str)
+    return (
+        batch.loc[batch.index.isin(problems.index), ["value"]]
+        .join(problems.rename("problem"))
+        .assign(remedy=CORRECT_IT)
     )
 
 
-def describe(stray: pd.Series) -> str:
-    place = stray.file if pd.isna(stray.row) else f"{stray.file}, row {stray.row}"
-    when = "" if pd.isna(stray.time) else f", {stray.time:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
-    value = "" if pd.isna(stray.value) else f" {stray.value:g} {stray.unit}"
-    record = "the record of" if value else "the record"
-    subject = record if stray.variable == BLOOM_RECORD else f"{stray.label} ({stray.variable})"
-    return f"{place}{when}: {subject}{value} {stray.problem}."
-
-
-def _strays(
-    source: str, readings: pd.DataFrame, batch: pd.DataFrame, expectations: list[suites.Expectation]
-) -> pd.DataFrame:
-    """The readings that fail a range or null check, each with the first that it fails, or with its own problem."""
-    failed = np.full(len(batch), -1, "i2")
-    for index, item in reversed(list(enumerate(expectations))):
-        if item["kwargs"].get("column") not in batch:
-            continue
-        values = batch[item["kwargs"]["column"]]
-        if item["type"] == suites.NOT_NULL:
-            failed[values.isna()] = index
-        elif item["type"] == suites.BETWEEN:
-            low, high = suites.limits(item)
-            failed[(values < low) | (values > high)] = index
-    words = {index: _words(source, expectations[index]) for index in np.unique(failed[failed >= 0])}
-    own = readings.problem.to_numpy() if "problem" in readings else np.full(len(batch), "")
-    bad = (failed >= 0) | (own != "")
-    reasons = [(text, CORRECT_IT) if text else words[index] for text, index in zip(own[bad], failed[bad], strict=True)]
-    strays = pd.DataFrame(reasons, batch.index[bad], ["problem", "remedy"])
-    strays = strays.join(batch.loc[bad, ["time", "value"]]).join(readings.loc[bad, ["file", "variable"]].astype(str))
-    return strays.assign(source=source, row=readings.row[bad] if "row" in readings else None)[LISTED]
-
-
-def _words(source: str, expectation: suites.Expectation) -> tuple[str, str]:
-    column, meta = expectation["kwargs"]["column"], expectation.get("meta") or {}
-    problem = "is outside {:g}..{:g}".format(*suites.limits(expectation))
-    if column == "wind_speed":
-        problem = f"has a speed that {problem}"
-    elif column not in VARIABLES and "problem" not in meta:
-        problem = f"fails the check on {column}"
-    remedy = (
-        f"Check the file and its unit. If a table marks missing values so, add the value to sources.{source}.missing "
-        "in params.yaml. If it is real, widen the limits in expectations/."
-    )
-    return meta.get("problem", problem), meta.get("remedy", remedy)
-
-
-def _days_unchanged(readings: pd.DataFrame) -> np.ndarray:
-    """How long each station has been repeating a value, without a break of over a day."""
-    series = readings.groupby(["station", "variable"], observed=True).ngroup().to_numpy()
-    days = readings.time.to_numpy().astype("datetime64[s]").astype("i8") / 86400
-    order = np.lexsort((days, series))
-    series, days, values = series[order], days[order], readings.value.to_numpy()[order]
-    changes = np.ones(len(order), bool)
-    changes[1:] = (np.diff(series) != 0) | (np.diff(values) != 0) | (np.diff(days) > 1.1)
-    unchanged = np.empty(len(order), "f4")
-    unchanged[order] = days - days[changes][np.cumsum(changes) - 1]
-    samples = ~readings.variable.isin(VARIABLES) & (readings.whole_day | (readings.value == 0))
-    return np.where(readings.variable.isin(OFTEN_STEADY) | samples | readings.time.isna(), 0, unchanged)
-
-
-def _fields_batch(summary: pd.DataFrame, bounds: dict[str, tuple[float, float]]) -> pd.DataFrame:
-    """A field is in range if its extremes are, so it is judged by the one that is at fault, if either is."""
-    floor = summary.variable.astype(str).map({name: low for name, (low, _) in bounds.items()})
-    constant = (summary.low == summary.high) & (summary.valid_cells > FEW_CELLS) & ~summary.variable.isin(OFTEN_STEADY)
-    value = summary.low.where(summary.low < floor, summary.high)
-    return pd.DataFrame({"time": summary.time, "value": value, "constant": constant.astype("i1")})
+def _first_failed(
+    batch: pd.DataFrame, expectations: list[suites.Expectation], checks: Checks, name: Path
+) -> tuple[np.ndarray, Verdict | None]:
+    """The first expectation that each row fails, or SOUND. The verdict is None if no row had to be judged."""
+    grounds = expectations, checks.quality.model_dump()
+    ledger = Ledger(kept_at(checks.kept / name, ".npy", *grounds)) if checks.kept else None
+    keys = Ledger.keys(batch)
+    failed = ledger.look_up(keys) if ledger and not checks.afresh else np.full(len(batch), UNSEEN)
+    if not (new := failed == UNSEEN).any():
+        return failed, None
+    verdict = checks.ask(batch[new], expectations)
+    failed[new] = verdict.first_failed(new.sum())
+    if ledger and not any(outcome.error for outcome in verdict.outcomes):
+        ledger.enter(keys[new], failed[new], replace=checks.afresh)
+    return failed, verdict

@@ -1,6 +1,5 @@
 """The validate stage: judge raw readings, report, and write daily values if all is well."""
 
-import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +9,9 @@ from habcast.files import atomic, read_json, write_json
 from habcast.observations import suites
 from habcast.observations.checked import Checker
 from habcast.observations.completeness import completeness, shortfalls, training_days
-from habcast.observations.judge import Judge
-from habcast.observations.screening import Screened
+from habcast.observations.data_docs import DataDocs
+from habcast.observations.screening import Checks
+from habcast.observations.verdicts import ask
 from habcast.observations.view import Observations
 from habcast.sources.ingest import RECEIPTS, Receipt
 from habcast.sources.listing import unmatched_files
@@ -27,51 +27,62 @@ def validate(workspace: Workspace, ingested: Path, target: Path, report_folder: 
         raise HabcastError(
             "No file of bloom records was read. Add a source of kind sightings or places to params.yaml."
         )
-    judge = Judge(quality)
-    problems, verdicts, strays, tallies = [], [], [], []
+    problems, failures, strays, tallies, files = [], [], [], [], []
     summary: dict[str, float] = {}
     with atomic(target) as scratch:
-        checker = Checker(workspace, ingested, scratch)
+        checker = Checker(workspace, ingested, scratch, afresh=True)
+        docs = DataDocs(params.study, checker.checks)
         for name, receipt in receipts.items():
             screened = checker.screen(name)
-            readings = screened.readings
+            readings, whole = screened.readings, None
             counts = {**receipt["counts"], "readings": len(readings), "set aside": len(screened.strays)}
-            if len(readings) or not params.sources[name].optional:
-                verdicts += judge.failures(f"source-{name}", screened.batch, _tolerant(screened, quality.max_bad_share))
+            if len(readings):
+                whole = screened.judge_whole(checker.checks)
+                failures += [*screened.errors, *screened.failures(whole)]
+            elif not params.sources[name].optional:
+                problems.append(f"The files of sources.{name} hold no record for this study. Try `habcast inspect`.")
             problems.append(screened.refusal(quality.max_bad_share))
             counts |= checker.add(screened, receipt)
-            if not len(readings) and not params.sources[name].optional:
-                problems.append(f"The files of sources.{name} hold no record for this study. Try `habcast inspect`.")
-            strays += [screened.strays, _files_left_out(name, receipt)]
+            docs.add_source(screened, whole)
+            strays.append(screened.strays.drop(columns=["remedy", "label"]))
+            files.append(_files_left_out(name, receipt))
             tallies.append(screened.tally)
             summary |= {f"{name}_{reason.replace(' ', '_')}": count for reason, count in counts.items()}
         observations, inputs = checker.observations(), checker.readings()
         checker.store(observations, inputs)
 
         tally = pd.concat(tallies, ignore_index=True)
-        verdicts += judge.failures("strays", tally, suites.load(workspace.expectations, "strays"))
+        failures += _judge_table("strays", tally, checker.checks, docs)
         try:
             days = completeness(training_days(observations, params), inputs, params)
         except HabcastError as error:
             problems.append(str(error))
         else:
-            verdicts += judge.failures("coverage", days, suites.load(workspace.expectations, "coverage"))
+            failures += _judge_table("coverage", days, checker.checks, docs)
             problems += shortfalls(days, quality.max_missing_share)
             summary |= dict(zip("missing_share_" + days.variable, days.missing_share.round(4), strict=True))
         inputs.close()
 
-        shutil.rmtree(report_folder / "data_docs", ignore_errors=True)
-        judge.write_docs(report_folder / "data_docs")
-        strays += [_repeats(observations), _unmatched(workspace)]
-        write_csv(
-            report_folder / "set_aside.csv",
-            pd.concat(strays).drop(columns=["remedy", "label"]).astype({"row": "Int64"}),
-        )
+        # Our own sentences name the file and date, so they go first. The rest come from checks that a user added.
+        reasons = list(filter(None, problems)) or failures
+        left_out = pd.concat([*files, _unmatched(workspace)])
+        docs.write(report_folder / "data_docs", reasons, left_out)
+        listed = pd.concat([*strays, _repeats(observations), left_out])
+        write_csv(report_folder / "set_aside.csv", listed.astype({"row": "Int64"}))
         totals = {"readings": int(tally.readings.sum()), "set_aside": int(tally.set_aside.sum())}
         write_json(report_folder / "summary.json", totals | summary)
-        # Our own sentences name the file and date, so they go first. The rest come from checks that a user added.
-        if message := "\n".join(filter(None, problems)) or "\n".join(verdicts):
-            raise HabcastError(f"{message}\nSee set_aside.csv and data_docs/index.html in {report_folder}.")
+        if reasons:
+            raise HabcastError("\n".join([*reasons, f"See set_aside.csv and data_docs/index.html in {report_folder}."]))
+
+
+def _judge_table(name: str, table: pd.DataFrame, checks: Checks, docs: DataDocs) -> list[str]:
+    """Run a suite on a table with a row for each variable. Returns a sentence for each failure."""
+    verdict = ask(table, suites.load(checks.folder, name), checks.quality.model_dump())
+    docs.add_table(name, table, verdict)
+    names = table.variable + " in " + table.source if "source" in table else table.variable
+    return [
+        outcome.sentence(name, "".join(names.iloc[outcome.rows[:1]])) for outcome in verdict.outcomes if outcome.stops
+    ]
 
 
 def _files_left_out(source: str, receipt: Receipt) -> pd.DataFrame:
@@ -89,13 +100,3 @@ def _repeats(observations: Observations) -> pd.DataFrame:
     records = records[~records.from_text & records.lat.notna()]
     again = records[records.duplicated(["date", "lat", "lon", "finding", "value"])]
     return again[["file", "row", "value"]].assign(time=again.date, problem="repeats another record, and counts once")
-
-
-def _tolerant(screened: Screened, max_bad_share: float) -> list[suites.Expectation]:
-    """The checks that set readings aside pass as long as few readings fail them."""
-    return [
-        {**item, "kwargs": {"mostly": 1 - max_bad_share, **item["kwargs"]}}
-        if item["type"] in (suites.BETWEEN, suites.NOT_NULL)
-        else item
-        for item in screened.expectations
-    ]
