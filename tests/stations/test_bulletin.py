@@ -12,7 +12,7 @@ from habcast.daily.archive import Issue
 from habcast.daily.champions import Champion, Fault, Unusable
 from habcast.daily.morning import mornings
 from habcast.daily.stations import StationOutlook
-from habcast.daily.verify_stations import station_cases
+from habcast.daily.verify_stations import sampled_cases
 from habcast.grid.coast import MARGIN, SAMPLES, Coast
 from habcast.observations.gather import gather_records
 from habcast.sources.place_lists import load_place_lists
@@ -84,7 +84,7 @@ def test_a_model_that_no_longer_fits_its_features_fails_the_day(study):
 
 def test_verification_takes_each_later_sample_at_its_own_lead(study):
     folder = issue(study)[0].bulletin.parent
-    cases = station_cases([Issue.read(folder)], gather_records(study)[0])
+    cases = sampled_cases([Issue.read(folder)], gather_records(study)[0])
     assert cases[["level", "last_lead", "outcome"]].to_numpy().tolist() == [[80, 5, 1], [160, 5, 1]]
     told = pd.read_csv(folder / "places.csv").query("site == 'North Pier' and first_lead == last_lead == 5")
     assert cases.habcast.tolist() == told.probability.tolist()

@@ -64,6 +64,8 @@ def test_a_request_may_name_known_stations_alone_and_add_places():
         "Far": "not covered",
     }
     assert MODEL.answer({"issue_date": "2021-06-20", "samples": []})["status"] == "unknown"
+    slipped = MODEL.answer({"issue_date": "2021-06-20", "samples": [samples[0] | {"lat": 56.5, "lon": 5.5}]})
+    assert slipped["places"][0]["probability"] > 0.5
     with pytest.raises(HabcastError, match=r"samples\.0\.value"):
         MODEL.answer({"issue_date": "2021-06-20", "samples": [samples[0] | {"value": -1}]})
 

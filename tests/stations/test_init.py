@@ -52,6 +52,7 @@ def test_a_southern_programme_across_the_date_line(tmp_path):
         (lambda table: table[table.date > "2021"], DSP, "seasons 2021, 2022"),
         (lambda table: table.drop(columns=["lat", "lon"]), DSP, "--positions"),
         (lambda table: table.assign(lat=6e5, lon=2e5), DSP, "--crs"),
+        (lambda table: table.assign(site="raft"), DSP, "km apart.*--station"),
         (lambda table: table.assign(date="03/04/2020"), DSP, "--date-order"),
         (lambda table: table.assign(**{"DSP (mg/kg)": 1}), DSP, "could each hold DSP. Choose one in --column"),
         (lambda table: table.rename(columns={"DSP (µg/kg)": "Karenia"}), Wishes("Karenia", [160]), "--unit"),

@@ -50,20 +50,20 @@ def test_a_toxin_is_read_in_the_studys_unit(read, header, cells):
 
 
 @pytest.mark.parametrize(
-    ("cell", "finding", "value", "less_than"),
+    ("cell", "finding", "value", "bound"),
     [
-        ("ND", "clear", 0, True),
-        ("<LOD", "clear", 0, True),
-        ("<40", "value", 20, True),
-        (">200", "value", 200, False),
-        ("<100", "unreadable", np.nan, True),
-        (">40", "unreadable", np.nan, False),
-        ("", "unreadable", np.nan, False),
+        ("ND", "clear", 0, "non-detect"),
+        ("<LOD", "clear", 0, "non-detect"),
+        ("<40", "value", 20, "under"),
+        (">200", "value", 200, "over"),
+        ("<100", "unreadable", np.nan, "under"),
+        (">40", "unreadable", np.nan, "over"),
+        ("", "unreadable", np.nan, "exact"),
     ],
 )
-def test_limits_are_read_as_such_and_one_that_straddles_the_level_is_doubt(read, cell, finding, value, less_than):
+def test_limits_are_read_as_such_and_one_that_straddles_the_level_is_doubt(read, cell, finding, value, bound):
     row = read(f"site,lat,lon,date,PSP\n{AT},{cell}\nA,44,-69,2021-05-10,7").iloc[0]
-    assert (row.finding, row.value, row.less_than) == (finding, pytest.approx(value, nan_ok=True), less_than)
+    assert (row.finding, row.value, row.bound) == (finding, pytest.approx(value, nan_ok=True), bound)
 
 
 def test_rows_about_other_toxins_say_nothing(read):
@@ -76,6 +76,8 @@ def test_rows_about_other_toxins_say_nothing(read):
     [
         (f"DSP\n{AT},900", "no PSP column"),
         (f"PSP mussel,PSP oyster\n{AT},1,2", "could each hold PSP"),
+        (f"PSP,PSP toxicity (ug/100 g)\n{AT},1,200", "could each hold PSP"),
+        (f"toxin,toxin result\n{AT},DSP,900", "no PSP column"),
         (f"PSP (MU/100g)\n{AT},400", "cannot be converted"),
     ],
 )
@@ -117,3 +119,30 @@ def test_stations_at_one_position_stay_apart_and_a_genus_is_summed_within_each(r
     stations = Stations.of(records)
     assert stations.name.tolist() == ["A", "B"]
     assert Results.of(records, stations).value.tolist() == [130, 10, 20]
+
+
+@pytest.mark.parametrize(
+    ("text", "findings", "values"),
+    [
+        ("PSP,censored|500,N|40,Y", "value value", [500, 20]),
+        ("PSP,qualifier|500,N|40,N", "unreadable clear", [0]),
+        ("DSP,PSP|3,,900|3,4", "unreadable value", [4]),
+        ("toxin,result|,900|PPS,900|DSP,900|PSP,4", "unreadable unreadable value", [4]),
+        ("toxin,toxin result|DSP,900|PSP,4", "value", [4]),
+        ("programme,toxin,value|PSP survey,DSP,900|other,PSP,4", "value", [4]),
+    ],
+)
+def test_no_high_result_is_lost_without_doubt_or_taken_from_another_toxin(read, text, findings, values):
+    header, *cells = text.split("|")
+    rows = read("\n".join([f"site,lat,lon,date,{header}", *(f"{AT},{row}" for row in cells)]))
+    assert (rows.finding.tolist(), rows.value.dropna().tolist()) == (findings.split(), values)
+
+
+def test_other_taxa_do_not_clear_a_sample_whose_count_was_lost_and_a_nameless_row_joins_its_spot(read):
+    text = (
+        f"site,lat,lon,date,species,cells/L\n{AT},Dinophysis,many\n{AT},Alexandrium,5\n,44,-69,2021-05-09,Dinophysis,7"
+    )
+    records = Records.of(read(text, CELLS))
+    assert Stations.of(records).name.tolist() == ["A"] and Results.of(records, Stations.of(records)).value.tolist() == [
+        7
+    ]

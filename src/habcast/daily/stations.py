@@ -15,8 +15,8 @@ from habcast.daily.morning import Morning
 from habcast.daily.sites import Reason, Remark
 from habcast.errors import HabcastError
 from habcast.evidence.doubt import Doubt
-from habcast.evidence.records import CONCLUSIVE, Placement, among
-from habcast.evidence.stations import NO_STATION, Results, Stations, station_key
+from habcast.evidence.records import Placement
+from habcast.evidence.stations import NO_STATION, Results, Stations, sound_results, station_key
 from habcast.seasons import day_numbers
 from habcast.serving.forecast import Flag, Status
 from habcast.serving.station_forecast import StationForecast
@@ -29,7 +29,7 @@ DORMANT_DAYS = 365  # a station that has gone without a sample for longer may ha
 class Result(NamedTuple):
     day: pd.Timestamp
     value: float
-    less_than: bool  # then the value is half of what was written, or 0 for a non-detect
+    bound: str
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class StationOutlook(DayOutlook):
     def make(cls, morning: Morning, sites: pd.DataFrame, champion: Champion[StationModel] | Unusable) -> StationOutlook:
         if isinstance(champion, Unusable):
             return cls(morning, sites, problem=champion)
-        model, inside = champion.model, sites[morning.params.grid.region.locate(sites.lat, sites.lon)[2]]
-        more = Stations.at(inside["name"].tolist(), inside.lat.to_numpy(), inside.lon.to_numpy())
+        model, placed = champion.model, sites.dropna(subset=["lat", "lon"])
+        more = Stations.at(placed["name"].tolist(), placed.lat.to_numpy(), placed.lon.to_numpy())
         try:
             made = model.forecast(morning.observations, morning.day, rules_in_force(model.about, morning.params), more)
         except HabcastError as error:
@@ -142,10 +142,9 @@ class StationOutlook(DayOutlook):
     @cached_property
     def _last_results(self) -> dict[str, Result]:
         """By station key."""
-        records = self.morning.observations.records
-        sound = records[among(records.finding, CONCLUSIVE)]
+        sound = sound_results(self.morning.observations.records)
         value = np.nan_to_num(sound.value)
-        rows = pd.DataFrame({"name": sound.station, "day": sound.date, "value": value, "less_than": sound.less_than})
+        rows = pd.DataFrame({"name": sound.station, "day": sound.date, "value": value, "bound": sound.bound})
         rows = rows.sort_values(["day", "value"]).drop_duplicates("name", keep="last")
         return {station_key(name): Result(*result) for name, *result in rows.itertuples(index=False)}
 
@@ -167,7 +166,7 @@ class StationOutlook(DayOutlook):
     def _others(self) -> Iterator[Station]:
         """Those without a position, or outside the grid."""
         records, sites = self.morning.observations.records, self.sites
-        placed = {*records.station[records.placement == Placement.ELSEWHERE], *sites["name"][sites.lat.notna()]}
+        placed = {*records.station[records.placement != Placement.UNPLACED], *sites["name"][sites.lat.notna()]}
         for name in self.listed.lacking([*pd.unique(records.station), *sites["name"]]):
             status, reason = (NOT_COVERED, Remark.OUTSIDE) if name in placed else (NO_FORECAST, Remark.NO_POSITION)
             yield Station(

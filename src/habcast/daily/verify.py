@@ -12,7 +12,7 @@ from habcast.config.params import Params
 from habcast.daily.archive import FORMAT, KINDS, REAL_TIME, Archive, Issue, open_archive
 from habcast.daily.track_record import SCORES, TALLIES
 from habcast.daily.verify_places import place_cases, place_scores
-from habcast.daily.verify_stations import station_cases
+from habcast.daily.verify_stations import sampled_cases
 from habcast.errors import HabcastError
 from habcast.files import atomic, write_json
 from habcast.observations.gather import gather_records
@@ -54,7 +54,7 @@ def verify(workspace: Workspace) -> dict[str, Any]:
         at_stations = workspace.params.labels.at_stations
         scores, tallies = _score(workspace, [] if at_stations else issues, observations)
         at_places = (
-            station_cases(issues, observations) if at_stations else place_cases(workspace.params, issues, observations)
+            sampled_cases(issues, observations) if at_stations else place_cases(workspace.params, issues, observations)
         )
         records, through = observations.records.to_frame(), observations.reported_through
         lost = sorted(

@@ -13,7 +13,7 @@ from habcast.scoring.hindcasts import MODEL
 from habcast.seasons import day_numbers
 
 
-def station_cases(issues: Sequence[Issue], observations: Observations) -> pd.DataFrame:
+def sampled_cases(issues: Sequence[Issue], observations: Observations) -> pd.DataFrame:
     """A case for each sample, lead and level that was forecast in season and without doubt."""
     stations = Stations.of(observations.records)
     results = Results.of(observations.records, stations)

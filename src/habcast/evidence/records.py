@@ -29,6 +29,13 @@ class Finding(StrEnum):
     UNDATED = "undated"  # it may have been a bloom, and its date is guessed from the rows around it
 
 
+class Bound(StrEnum):
+    EXACT = "exact"
+    NON_DETECT = "non-detect"  # its value is 0
+    UNDER = "under"  # its value is half of what was written
+    OVER = "over"
+
+
 PLACED = (Placement.GIVEN, Placement.NAMED)
 NOT_FOUND = (Finding.CLEAR, Finding.OTHER_TAXON)
 CONCLUSIVE = (Finding.VALUE, Finding.PRESENT, *NOT_FOUND)
@@ -41,7 +48,7 @@ RECORDS = {
     "placement": pd.CategoricalDtype([member.value for member in Placement]),
     "finding": pd.CategoricalDtype([member.value for member in Finding]),
     "value": "float64",  # of the target, in the study's unit
-    "less_than": "bool",  # the value is half of a "less than", or 0 for a non-detect
+    "bound": pd.CategoricalDtype([member.value for member in Bound]),
     # Both say how likely a named cell is the one meant, and are 1 for a given position. `confidence` is fitted to
     # reported positions, so forecasts, which are scored on those, use `credence`: a rule on the texts alone.
     "confidence": "float64",
@@ -58,8 +65,9 @@ RECORDS = {
 DEFAULTS = {
     **dict.fromkeys(("lat", "lon", "value"), float("nan")),
     **dict.fromkeys(("confidence", "credence"), 1.0),
-    **dict.fromkeys(("less_than", "from_text", "superseded"), False),
+    **dict.fromkeys(("from_text", "superseded"), False),
     **dict.fromkeys(("report", "problem", "station", "station_name", "file"), ""),
+    "bound": Bound.EXACT.value,
     "row": 0,
 }
 
@@ -74,7 +82,7 @@ class Records:
     placement: np.ndarray
     finding: np.ndarray
     value: np.ndarray
-    less_than: np.ndarray
+    bound: np.ndarray
     confidence: np.ndarray
     credence: np.ndarray
     from_text: np.ndarray
@@ -92,7 +100,9 @@ class Records:
         size, arrays = len(columns["date"]), {}
         for name, kind in RECORDS.items():
             plain = object if kind == "str" else str if isinstance(kind, pd.CategoricalDtype) else kind
-            arrays[name] = np.asarray(columns[name], plain) if name in columns else np.full(size, DEFAULTS[name], plain)
+            arrays[name] = (
+                np.asarray(columns[name], plain) if name in columns else np.full(size, np.array(DEFAULTS[name], plain))
+            )
         return cls(**arrays)
 
     def __len__(self) -> int:

@@ -17,6 +17,7 @@ from habcast.seasons import day_numbers
 
 MAX_STATIONS = 5000  # every station is weighed against every other
 NO_STATION = -1
+LONGEST_TRUST = 60  # days for which a result can vouch for its station, however seldom it is sampled
 
 
 def station_key(name: str) -> str:
@@ -33,17 +34,20 @@ class Stations:
 
     @classmethod
     def of(cls, records: Records) -> Self:
-        """Those with a position in the region, by name. Each has its commonest spelling and its first position."""
+        """Those with a position in the region, by name. Each has its commonest spelling and its median position."""
         placed = records[(records.station != "") & (records.placement == Placement.GIVEN)]
         placed = placed[np.argsort(placed.date, kind="stable")]
         spelling, spellings = pd.factorize(placed.station)
         _, group = np.unique(np.array(list(map(station_key, spellings)), str), return_inverse=True)
         by_use = np.argsort(-np.bincount(spelling), kind="stable")
         names = np.array(spellings[by_use[np.unique(group[by_use], return_index=True)[1]]], str)
-        first, long_names = np.unique(group[spelling], return_index=True)[1], np.full(len(names), "", object)
+        lat, lon = (
+            pd.Series(axis).groupby(group[spelling]).quantile(0.5, "lower") for axis in (placed.lat, placed.lon)
+        )
+        long_names = np.full(len(names), "", object)
         given = np.flatnonzero(placed.station_name != "")
         long_names[group[spelling[given]]] = placed.station_name[given]  # the latest stays
-        return cls(names, long_names.astype(str), placed.lat[first], placed.lon[first])
+        return cls(names, long_names.astype(str), lat.to_numpy(float), lon.to_numpy(float))
 
     @classmethod
     def at(cls, names: Sequence[str], lat: np.ndarray, lon: np.ndarray) -> Self:
@@ -84,6 +88,15 @@ class Stations:
         return list({key: name for name in names if (key := station_key(name)) and key not in self._numbers}.values())
 
 
+def sound_results(records: Records) -> Records:
+    """A sample from beyond the region cannot clear its namesake, nor other taxa a sample whose count was lost."""
+    lost, other = records[among(records.finding, DOUBTFUL)], records.finding == Finding.OTHER_TAXON
+    if len(lost) and other.any():
+        visits = pd.MultiIndex.from_arrays([records.station, records.date])
+        records = records[~(other & visits.isin(list(zip(lost.station, lost.date, strict=True))))]
+    return records[among(records.finding, CONCLUSIVE) & (records.placement != Placement.ELSEWHERE)]
+
+
 class Results(NamedTuple):
     """The highest sound result of each station and day, in order of station and then of day."""
 
@@ -93,7 +106,7 @@ class Results(NamedTuple):
 
     @classmethod
     def of(cls, records: Records, stations: Stations) -> Self:
-        sound = records[among(records.finding, CONCLUSIVE)]
+        sound = sound_results(records)
         station, day, value = stations.numbers(sound.station), day_numbers(sound.date), np.nan_to_num(sound.value)
         order = np.lexsort([value, day, station])
         order = order[station[order] != NO_STATION]
@@ -120,7 +133,7 @@ class Results(NamedTuple):
     def recent_days(self) -> int:
         """For how long a result vouches for its station."""
         usual = self.usual_interval
-        return max(round(MISSED_VISITS * usual), RECENT_DAYS) if usual else WEEKLY_RECENT_DAYS
+        return min(max(round(MISSED_VISITS * usual), RECENT_DAYS), LONGEST_TRUST) if usual else WEEKLY_RECENT_DAYS
 
 
 def _keys(station: np.ndarray, day: np.ndarray) -> np.ndarray:
@@ -136,7 +149,8 @@ def station_doubts(
     """
     results, own = Results.of(records, stations), stations.numbers(records.station)
     sampled, _ = results.latest(station, day)
-    astray = (own == NO_STATION) & (records.placement != Placement.ELSEWHERE)
+    nameless = (records.station == "") & (records.placement != Placement.ELSEWHERE)
+    astray = (own == NO_STATION) & (nameless | (records.placement == Placement.UNPLACED))
     doubtful, undated = among(records.finding, DOUBTFUL), records.finding == Finding.UNDATED
 
     def last(chosen: np.ndarray, lasting: int, *, anywhere: bool) -> np.ndarray:

@@ -12,10 +12,9 @@ import pandas as pd
 from habcast.config.study import Labels
 from habcast.config.tables import Located
 from habcast.evidence.placement import place
-from habcast.evidence.records import DOUBTFUL, NOT_FOUND, Finding, is_bloom
+from habcast.evidence.records import DOUBTFUL, NOT_FOUND, Bound, Finding, is_bloom
 from habcast.evidence.taxa import QUALIFIERS, Taxon, identify, is_species
 from habcast.inspection.report import LISTED, Report, Setting, rounded
-from habcast.sources.bounds import Bound
 from habcast.sources.counts import count_columns, has_count_unit, without_unit
 from habcast.sources.names import read_names
 from habcast.sources.positions import read_positions

@@ -1,5 +1,6 @@
 """One day's chances for a programme's stations, with the reasons for any that are unknown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +12,12 @@ from habcast.evidence.doubt import Doubt
 from habcast.evidence.stations import Stations
 from habcast.serving.forecast import DOUBTS, NO_DOUBT, STANDING, Flag, Notice, Status
 from habcast.targets import NO_FORECAST, OK, Place, Target
+
+
+def spans_of(windows: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """First and last leads: the windows, and then each day alone."""
+    days = range(1, max(last for _, last in windows) + 1)
+    return list(dict.fromkeys([*windows, *((lead, lead) for lead in days)]))
 
 
 class Chances(NamedTuple):
@@ -47,8 +54,7 @@ class StationForecast:
 
     @cached_property
     def spans(self) -> list[tuple[int, int]]:
-        """First and last leads: the windows, and then each day alone."""
-        return list(dict.fromkeys([*self.windows, *((lead, lead) for lead in range(1, len(self.in_season) + 1))]))
+        return spans_of(self.windows)
 
     @cached_property
     def targets(self) -> list[Target]:

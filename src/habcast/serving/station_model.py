@@ -9,8 +9,9 @@ import pandas as pd
 
 from habcast.errors import HabcastError
 from habcast.evidence.doubt import NEVER
+from habcast.evidence.records import Placement, Records
 from habcast.evidence.rules import Rules
-from habcast.evidence.stations import Results, Stations, station_doubts
+from habcast.evidence.stations import NO_STATION, Results, Stations, station_doubts
 from habcast.observations.view import Inputs, NoInputs, Observations, PointInputs
 from habcast.seasons import DAY, day_numbers, day_of, days_from
 from habcast.serving import place_request, request, station_request
@@ -53,7 +54,8 @@ class StationModel(Model):
     ) -> StationForecast:
         """For each station that has a record up to the day, and for `more`. `rules` replace its own."""
         known, rules, levels = observations.as_of(day), rules or self.about.rules, self.about.design.levels
-        listed = Stations.of(known.records) | more if more else Stations.of(known.records)
+        listed = self._listed(known.records) | more if more else self._listed(known.records)
+        listed = listed[rules.region.locate(listed.lat, listed.lon)[2]]
         leads = np.arange(1, self.programme.last_lead + 1)
         station, lead = (axis.ravel() for axis in np.meshgrid(np.arange(len(listed)), leads, indexing="ij"))
         chances = self.chances(known, listed, Asked(station, np.full(len(lead), day_numbers([day])[0]), lead), rules)
@@ -97,6 +99,11 @@ class StationModel(Model):
         # A higher level never has a higher chance.
         return Chances(np.maximum.accumulate(output[:, ::-1], axis=1)[:, ::-1].round(DIGITS), doubt, in_season, blamed)
 
+    def _listed(self, records: Records) -> Stations:
+        """A station that the model knows is listed also if its only records have no usable position."""
+        numbers = self.known.numbers(records.station[records.placement == Placement.UNPLACED])
+        return Stations.of(records) | self.known[np.unique(numbers[numbers != NO_STATION])]
+
     def _points(self, inputs: Inputs, at: Stations, first: pd.Timestamp, last: pd.Timestamp) -> dict[str, pd.DataFrame]:
         """An input that is not used is not read."""
         days, given = days_from(first, last), cast(PointInputs, inputs)
@@ -107,7 +114,7 @@ class StationModel(Model):
 
     def request(self, observations: Observations, day: pd.Timestamp, rules: Rules) -> dict[str, Any]:
         known = observations.as_of(day)
-        listed = Stations.of(known.records)
+        listed = self._listed(known.records)
         points = self._points(known.inputs, self.known | listed, day - (INPUT_DAYS - 1) * DAY, day)
         return {
             "issue_date": f"{day:%Y-%m-%d}",
@@ -130,8 +137,7 @@ class StationModel(Model):
             if given.get(name) is not None
         }
         more = Stations.at(*place_request.sites(given["sites"])) if given.get("sites") is not None else None
-        inside = more[rules.region.locate(more.lat, more.lon)[2]] if more else None
-        forecast = self.forecast(Observations(records, [], station_request.GivenPoints(points)), day, rules, inside)
+        forecast = self.forecast(Observations(records, [], station_request.GivenPoints(points)), day, rules, more)
         later = records.date[records.date > day.to_datetime64()]
         flags = forecast.flags + ([Flag(Notice.SET_ASIDE, pd.Timestamp(later.min()))] if len(later) else [])
         named = [*records.station[records.date <= day.to_datetime64()], *(more.name.tolist() if more else ())]

@@ -86,7 +86,7 @@ def write_samples(records: Records, stations: Stations, since: pd.Timestamp) -> 
     keep = among(records.finding, (*CONCLUSIVE, *DOUBTFUL)) & (
         (records.date >= since.to_datetime64()) | (day == last_day)
     )
-    keep &= (number != NO_STATION) | (records.placement != Placement.ELSEWHERE)
+    keep &= records.placement != Placement.ELSEWHERE
     samples = []
     for row in np.flatnonzero(keep):
         sound, own = records.finding[row] in CONCLUSIVE, number[row]

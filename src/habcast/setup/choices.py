@@ -13,11 +13,13 @@ from tzfpy import get_tz
 
 from habcast.errors import HabcastError
 from habcast.evidence.records import Placement, Records
-from habcast.evidence.stations import Results, Stations
+from habcast.evidence.stations import NO_STATION, Results, Stations
+from habcast.grid.lattice import distance_km
 from habcast.observations.station_cube import sampled_seasons
 from habcast.seasons import MONTHS, Calendar, today
 from habcast.setup.create import station_settings
 from habcast.setup.survey import Found, Wishes, survey
+from habcast.sources.tables.slips import STRAY_SHARE
 from habcast.targets import LONGEST_LEAD, STATION_WINDOWS
 
 MARGIN_DEGREES, MARGIN_SHARE = 0.5, 0.1  # around the stations, for those that open later
@@ -28,6 +30,7 @@ WEEKLY_DAYS = 10  # the longest usual interval that still has a sample in most w
 FEWEST_SEASONS, SEASONS_FOR_LATE_TEST, TESTED_SHARE = 3, 6, 3 / 8
 FEWEST_EVENTS = 10
 MOST_NAMES = 4
+STATION_KM = 15  # how far a sample may lie from its station's usual position
 
 
 class Choice(NamedTuple):
@@ -45,6 +48,7 @@ def worked_out(folder: Path, data: Path, wishes: Wishes) -> tuple[Any, list[str]
     results = Results.of(records, stations)
     if not len(results.day):
         raise HabcastError(f"No result for {wishes.target} has a position. Give a table of stations with --positions.")
+    _refuse_scattered(records, stations)
     season = _season(results, stations)
     choices = [
         *_target(found, results, wishes),
@@ -65,7 +69,21 @@ def worked_out(folder: Path, data: Path, wishes: Wishes) -> tuple[Any, list[str]
     lines = [f"{choice.said} {choice.why}" for choice in choices]
     if found.unused:
         lines.append(f"Not used: {_some(found.unused)}. docs/new-coast.md shows how to add a column as an input.")
+    lines += [f"Not used: {why}" for why in found.unreadable[:MOST_NAMES]]
     return params, lines
+
+
+def _refuse_scattered(records: Records, stations: Stations) -> None:
+    """A column that names kinds of site, or numbers within each area, would merge distant places."""
+    number = stations.numbers(records.station)
+    placed, number = records[number != NO_STATION], number[number != NO_STATION]
+    far = distance_km(placed.lat, placed.lon, stations.lat[number], stations.lon[number]) > STATION_KM
+    if far.mean() > STRAY_SHARE:
+        raise HabcastError(
+            f"{placed.file[far][0]}, row {placed.row[far][0]}: samples of the station {placed.station[far][0]!r} lie "
+            f"over {STATION_KM} km apart, as do those of {far.mean():.0%} of the rows. Name a column that tells every "
+            "station apart with --station."
+        )
 
 
 def _written(value: Any) -> Any:

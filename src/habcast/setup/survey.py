@@ -16,7 +16,7 @@ from habcast.evidence.records import Records, as_records
 from habcast.evidence.taxa import is_species
 from habcast.sources.counts import count_columns, per_litre
 from habcast.sources.listing import data_files
-from habcast.sources.quantities import ROLE, keep_results, parameter_column, quantity_columns
+from habcast.sources.quantities import ROLE, holds_quantity, keep_results
 from habcast.sources.sightings import read_sightings
 from habcast.sources.station_places import station_places
 from habcast.sources.tables import Table, UnitError, headers, read_table
@@ -60,6 +60,7 @@ class Found(NamedTuple):
     records: Records
     columns: list[str]  # that hold the results
     unused: list[str]  # files
+    unreadable: list[str]  # why, for each file that is no table
 
 
 def survey(data: Path, wishes: Wishes) -> Found:
@@ -96,7 +97,8 @@ def _survey(data: Path, wishes: Wishes) -> Found:
         options = [*lists] or options
     positions, records, columns = _best_placed(data, list(ours), source, options, labels, wishes)
     source |= {"positions": positions} if positions else {}
-    return Found(labels, source, records, columns, [name for name in tables if name not in (*ours, positions)])
+    unused = [name for name in tables if name not in (*ours, positions)]
+    return Found(labels, source, records, columns, unused, unreadable)
 
 
 def _tables(data: Path, layout: Layout) -> tuple[dict[str, Table], list[str]]:
@@ -133,7 +135,7 @@ def _holds(table: Table, wishes: Wishes) -> bool:
     if wishes.columns:
         return bool(_named_columns(table, wishes))
     target = wishes.target
-    return bool(quantity_columns(table, target) or parameter_column(table, target) or _names_species(table, target))
+    return _names_species(table, target) or holds_quantity(table, target)
 
 
 def _target(table: Table, wishes: Wishes) -> tuple[Labels, dict[str, Any]]:

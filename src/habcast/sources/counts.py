@@ -7,6 +7,7 @@ import pandas as pd
 
 from habcast.config.study import Labels
 from habcast.errors import HabcastError
+from habcast.evidence.records import Bound
 from habcast.evidence.taxa import is_species
 from habcast.sources import bounds, flags
 from habcast.sources.bounds import judged_results
@@ -48,7 +49,7 @@ def read_counts(table: Table, labels: Labels) -> pd.DataFrame | None:
     known = whole | ((value > 0) & (value >= labels.level))
     garbled = (values.notna() & usable.isna()).any(axis="columns")
     value = value.where(known, np.where(garbled, np.inf, np.nan))
-    return pd.DataFrame({"value": value, "problem": problems.max(axis="columns").mask(known, ""), "less_than": False})
+    return pd.DataFrame({"value": value, "problem": problems.max(axis="columns").mask(known, ""), "bound": Bound.EXACT})
 
 
 def per_litre(unit: str) -> float | None:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from habcast.evidence.records import Bound
 from habcast.evidence.taxa import Taxon
 from habcast.sources.bounds import OTHER_UNIT
 from habcast.sources.names import TOTAL, is_genus, may_be_of_genus, part_of_genus
@@ -53,5 +54,5 @@ def _sum_genus(table: Table, rows: pd.DataFrame, sample: pd.Series, genus: str) 
     summed = values.mask(total, 0).groupby([sample, part, *fractions]).max().groupby(level=0).sum()
     first = sample.drop_duplicates()
     rows.loc[first.index, "value"] = first.map(np.maximum(summed, values.groupby(sample).max()))
-    rows.loc[first.index, "less_than"] = False
+    rows.loc[first.index, "bound"] = Bound.EXACT
     return sample.index.difference(first.index)

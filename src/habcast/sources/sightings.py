@@ -7,7 +7,7 @@ import pandas as pd
 
 from habcast.config.study import Labels
 from habcast.evidence.findings import believed_none, findings, taxa
-from habcast.evidence.records import NOT_FOUND, Finding, Placement, as_records, may_be_bloom
+from habcast.evidence.records import NOT_FOUND, Bound, Finding, Placement, as_records, may_be_bloom
 from habcast.evidence.taxa import Taxon
 from habcast.grid.lattice import Box
 from habcast.sources.bounds import FLAGGED
@@ -114,7 +114,7 @@ def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     rows["date"] = np.fmax(dates.ffill(), dates.bfill()).fillna(last.dt.normalize()).fillna(first.dt.normalize())
     rows["days"] = length.dt.days.where(dated, 0).astype(int) + 1
     rows["value"] = np.nan if counts is None else counts.value
-    rows["less_than"] = counts is not None and counts.less_than
+    rows["bound"] = Bound.EXACT if counts is None else counts.bound
     rows["name"] = "" if names is None else names
     rows["taxon"] = Taxon.TARGET if names is None else taxa(names, labels.species)
     if counts is not None:

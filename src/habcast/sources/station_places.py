@@ -16,7 +16,7 @@ from habcast.sources.tables import Table, headers, read_table
 ANY_STATION = ""
 # Headers that name the station in a table of samples, though in a bulletin they would be a stretch of coast.
 STATION_WORDS = (
-    "(location|beach|pier|point|lieu|bed|lease)(id|no|number|code)?",
+    "(location|beach|pier|point|lieu|bed|lease|farm)(id|no|number|code)?",
     r"\w*(station|site|location|beach|point|lieu|estaci[oó]n|지점|정점)\w*",
     "name|id|code",
 )
@@ -79,9 +79,10 @@ def sample_places(table: Table, time: pd.Series, places: pd.DataFrame | None, re
         # A row whose position is blank or garbled lies where the other rows of its station do.
         mended = sound.fillna(sound[ids != ""].groupby(ids.map(station_key)).transform("median"))
         rows.update(mended)
-        rows = rows.assign(
-            station=ids.mask((ids == "") & sound.lat.notna(), spot), halved=rows.halved & rows.lat.isna()
-        )
+        # One without a name is from the station at its spot, and else is a station of its own.
+        at_spot = spot.map(ids[ids != ""].groupby(spot).first()).astype("str").fillna(spot)
+        ids = ids.mask((ids == "") & sound.lat.notna(), at_spot)
+        rows = rows.assign(station=ids, halved=rows.halved & rows.lat.isna())
     names = [column for column in table.matching(LONG_NAME) if column != table.found.get("station")]
     table.consulted.update(names[:1])
     return rows.assign(station_name=table.cells[names[0]].str.strip() if names else "")

@@ -31,6 +31,8 @@ MASS_IN_FLESH = re.compile(r"([nuμm])g\b.*?(?:/|per\b|[ .·](?=.*g ?-1)) ?(100 
 def toxin_group(name: str) -> str | None:
     """The group of toxins that a name or a header stands for."""
     words = re.findall(r"[^\W\d_]+", headers.plain(name[: headers.MAX_LENGTH]).casefold())
+    # Short words of other languages, as in Praia da Rocha, stand for a toxin only in capitals or alone.
+    words = [word for word in words if len(word) > 2 or word.upper() in name or len(words) == 1]
     return next((group for group, names in GROUPS.items() if any(re.fullmatch(names, word) for word in words)), None)
 
 

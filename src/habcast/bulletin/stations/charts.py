@@ -73,7 +73,8 @@ class SeasonCharts:
     def of(self, station: Station) -> SeasonChart | None:
         results, level = self.outlook.results, self.outlook.params.labels.level
         first, last = day_numbers([self.first, self.outlook.day])
-        own = results.where((results.station == station.number) & (results.day >= first))
+        own = results.where(np.arange(*np.searchsorted(results.station, [station.number, station.number + 1])))
+        own = own.where(own.day >= first)
         if not len(own.day):
             return None
         heights, lines = height(own.value, level), height(np.array(self.outlook.levels), level)

@@ -26,6 +26,7 @@ from habcast.bulletin.words import (
 from habcast.daily.bands import LOWEST, OUT_OF_SEASON, UNKNOWN
 from habcast.daily.stations import Result, Station, StationOutlook
 from habcast.evidence.doubt import Doubt
+from habcast.evidence.records import Bound
 from habcast.targets import NO_FORECAST, OK
 
 DIGITS = 3  # significant ones, of a result
@@ -91,8 +92,11 @@ class StationContent:
         return joined([figure(value), named(params.labels.unit)]) if params.labels.unit else figure(value)
 
     def result(self, result: Result) -> Text:
-        if result.less_than:
-            return joined([verbatim("<"), self.amount(2 * result.value)], "") if result.value else say("not detected")
+        if result.bound == Bound.NON_DETECT:
+            return say("not detected")
+        if result.bound != Bound.EXACT:
+            sign, limit = ("<", 2 * result.value) if result.bound == Bound.UNDER else (">", result.value)
+            return joined([verbatim(sign), self.amount(limit)], "")
         shown = round(result.value) if result.value >= 10**DIGITS else float(f"{result.value:.{DIGITS}g}")
         # Rounding must not carry a result across a level.
         crossed = any((shown >= level) != (result.value >= level) for level in self.outlook.levels)
@@ -110,6 +114,18 @@ class StationContent:
         if raised := sum(station.peak_band > LOWEST for station in rated):
             yield say("Up to {chance} on {days}.", chance=percent(rated[0].peak), days=self.days(outlook.windows[0]))
             yield say("{count} at {band} or above.", count=site_count(raised), band=self.bands[LOWEST + 1].name)
+        top = max((station.peak_band for station in rated), default=LOWEST)
+        for window in outlook.windows[1:]:
+            chances = [outlook.chance(station, outlook.params.labels.level, window) for station in self.active]
+            if (later := max(map(outlook.band, chances), default=UNKNOWN)) > top:
+                top = later
+                yield say("Rising to {band} on {day}.", band=self.bands[top].name, day=self.days(window))
+        if idle := [station.peak for station in outlook.ranked if station.dormant and station.peak_band > LOWEST]:
+            yield say(
+                "Up to {chance} at {count} not sampled for over a year.",
+                chance=percent(max(idle)),
+                count=site_count(len(idle)),
+            )
         if over := sum(map(outlook.is_over, self.active)):
             yield say("{count} at or over the level when last sampled.", count=site_count(over))
         if unknown := sum(station.status == NO_FORECAST for station in self.active):

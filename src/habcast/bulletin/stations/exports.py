@@ -12,6 +12,7 @@ from habcast.daily.bands import OUT_OF_SEASON, rate
 from habcast.daily.stations import StationOutlook
 from habcast.evidence.stations import NO_STATION
 from habcast.observations.station_cube import station_coordinates
+from habcast.serving.station_forecast import spans_of
 from habcast.targets import NO_FORECAST, NOT_COVERED, OK, Place
 
 
@@ -70,7 +71,7 @@ def sites_table(content: StationContent) -> pd.DataFrame:
 def places_table(content: StationContent) -> pd.DataFrame:
     """A row for each station and level, in each window and on each day."""
     outlook = content.outlook
-    spans = list(dict.fromkeys([*outlook.windows, *((lead, lead) for lead in outlook.leads)]))
+    spans = spans_of(outlook.windows)
     names = ("number", "name", "lat", "lon", "status", "doubted")
     stations = pd.DataFrame([[getattr(station, name) for name in names] for station in outlook.ranked], columns=names)
     targets = pd.DataFrame(
