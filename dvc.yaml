@@ -1,13 +1,19 @@
 stages:
+  # This takes a moment on every run. It fingerprints the installed habcast, so that an upgrade reruns what it changed.
+  code:
+    cmd: habcast stage code
+    always_changed: true
+    outs: [build/code]
+
   ingest:
     cmd: habcast stage ingest
-    deps: [data]
+    deps: [data, build/code/read]
     params: [format, study, grid, labels, variables, inputs, sources]
     outs: [build/ingested]
 
   validate:
     cmd: habcast stage validate
-    deps: [build/ingested, expectations]
+    deps: [build/ingested, expectations, build/code/check]
     params: [study, grid, labels, variables, inputs, sources, quality]
     outs:
       - build/daily
@@ -19,25 +25,25 @@ stages:
     foreach: ${domains}
     do:
       cmd: habcast stage grid ${key}
-      deps: [build/daily]
+      deps: [build/daily, build/code/check]
       params: [study, grid, labels, variables, inputs, recipe, paper.inferred, "domains.${key}.south", "domains.${key}.west"]
       outs: ["build/cubes/${key}.nc"]
 
   split:
     cmd: habcast stage split
-    deps: [build/cubes]
+    deps: [build/cubes, build/code/train]
     params: [recipe, seed]
     outs: [build/split.json]
 
   region:
     cmd: habcast stage region
-    deps: [build/daily]
+    deps: [build/daily, build/code/check]
     params: [study, grid, labels, variables, recipe, forecast]
     outs: [build/region, build/cubes/coast.nc]
 
   pool:
     cmd: habcast stage pool
-    deps: [build/region, build/daily]
+    deps: [build/region, build/daily, build/code/train]
     params: [study, grid, labels, recipe, seed, forecast]
     outs: [build/pool]
 
@@ -45,20 +51,20 @@ stages:
     foreach: ${domains}
     do:
       cmd: habcast stage search ${key}
-      deps: ["build/cubes/${key}.nc", build/split.json, build/pool, build/daily, expectations]
+      deps: ["build/cubes/${key}.nc", build/split.json, build/pool, build/daily, expectations, build/code/train]
       params: [study, variables, inputs, recipe, seed, paper, forecast, "domains.${key}"]
       outs: ["build/models/${key}"]
 
   # data/ holds the lists of sites and areas.
   coast:
     cmd: habcast stage coast
-    deps: [build/pool, build/region, build/daily, data, expectations]
+    deps: [build/pool, build/region, build/daily, data, expectations, build/code/train]
     params: [study, labels, variables, inputs, recipe, seed, forecast, bulletin.site_reach_km]
     outs: [build/models/coast]
 
   evaluate:
     cmd: habcast stage evaluate
-    deps: [build/models, build/cubes, build/pool, build/daily]
+    deps: [build/models, build/cubes, build/pool, build/daily, build/code/report]
     params: [study, domains, bulletin.bands]
     outs:
       - reports/report.html
@@ -73,12 +79,15 @@ stages:
       - reports/plots
     metrics: [reports/metrics.json]
 
+  # git keeps registry.json, and DVC the files of its versions.
   # The store is an output, so that losing it makes this stage out of date. DVC never deletes or restores it.
   register:
     cmd: habcast stage register
-    deps: [build/models, build/pool, reports/domains.json]
+    deps: [build/models, build/pool, reports/domains.json, reports/figures, build/code/register]
     params: [compute.tracking_uri]
     outs:
+      - registry.json: {cache: false, persist: true}
+      - build/versions: {persist: true}
       - mlflow.db: {cache: false, persist: true}
       - mlartifacts: {cache: false, persist: true}
 

@@ -84,7 +84,7 @@ forecast:
   epochs: [8, 4, 16]
   weight_decay: [0.0003, 0.0001, 0.001]
   inferred_weight: 0.5
-  local: {layers: [1], epochs: [3]}  # each domain's own correction
+  local: {layers: [1, 2, 3], epochs: [2, 4, 8]}  # the grid for each domain's own network
 
 bulletin:
   max_report_age_days: 2  # older bloom records cannot support "low"

@@ -33,11 +33,9 @@ if __name__ == "__main__":
     collect_seldom()  # as the habcast command does
     from habcast.recipes.jobs import load_tensorflow
     from habcast.recipes.paper.search import search_domains
-    from habcast.stages.training import log_searches
     from habcast.workers import workers
     from habcast.workspace import Workspace
 
     workspace = Workspace.open(Path(sys.argv[1]))
     with workers(workspace.params.compute, prepare=load_tensorflow) as executor:
-        searches = search_domains(workspace, executor, list(workspace.params.domains))
-        log_searches(workspace, ((best.domain, best.record) for best in searches))
+        list(search_domains(workspace, executor, list(workspace.params.domains)))

@@ -1,25 +1,59 @@
-"""An MLflow plugin that finds a workspace's models from any folder.
+"""An MLflow plugin that finds a workspace's models from any folder, as the present commit lists them.
 
 A workspace's store holds paths relative to its own folder, so that it can be moved. MLflow would look for them in the
 working folder. This package is apart from `habcast`, so that a served model still imports the code that it carries.
 """
 
+import hashlib
+import json
+import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from mlflow.environment_variables import MLFLOW_ENABLE_WORKSPACES
-from mlflow.store.model_registry.sqlalchemy_store import SqlAlchemyStore
-from mlflow.store.model_registry.sqlalchemy_workspace_store import WorkspaceAwareSqlAlchemyStore
+from filelock import FileLock
 
-RELATIVE = "mlartifacts/"
+if TYPE_CHECKING:
+    from mlflow.store.model_registry.sqlalchemy_store import SqlAlchemyStore
+
+DATABASE, ARTIFACTS, LEDGER, LOCK = "mlflow.db", "mlartifacts", "registry.json", ".cache/store.lock"
+RECORDED = "recorded"  # a tag of each registered model: the digest of the ledger's entry that it last agreed with
 
 
-class AnchoredStore(SqlAlchemyStore):
-    def get_model_version_download_uri(self, name: str, version: str) -> str:
-        location = super().get_model_version_download_uri(name, version)
-        if not location.startswith(RELATIVE):
-            return location
-        return str(Path(self.engine.url.database).resolve().parent / location)
+def digest(entry: Any) -> str:
+    return hashlib.sha256(json.dumps(entry, sort_keys=True).encode()).hexdigest()[:20]
 
 
 def sqlite_store(store_uri: str, **_: object) -> SqlAlchemyStore:
-    return (WorkspaceAwareSqlAlchemyStore if MLFLOW_ENABLE_WORKSPACES.get() else AnchoredStore)(store_uri)
+    from mlflow.environment_variables import MLFLOW_ENABLE_WORKSPACES
+    from mlflow.store.model_registry.sqlalchemy_store import SqlAlchemyStore
+    from mlflow.store.model_registry.sqlalchemy_workspace_store import WorkspaceAwareSqlAlchemyStore
+
+    if MLFLOW_ENABLE_WORKSPACES.get():
+        return WorkspaceAwareSqlAlchemyStore(store_uri)
+
+    class AnchoredStore(SqlAlchemyStore):
+        def get_model_version_download_uri(self, name: str, version: str) -> str:
+            location = super().get_model_version_download_uri(name, version)
+            return str(database.parent / location) if location.startswith(f"{ARTIFACTS}/") else location
+
+    store = AnchoredStore(store_uri)
+    database = Path(store.engine.url.database or "").resolve()
+    if database.name == DATABASE and _is_behind(store, database.parent):
+        # Any habcast command that reads the registry restores it first.
+        command = [sys.executable, "-P", "-c", "from habcast.cli import main; main()", "models", "list"]
+        subprocess.run(command, cwd=database.parent, stdout=subprocess.DEVNULL)
+    return store
+
+
+def _is_behind(store: SqlAlchemyStore, root: Path) -> bool:
+    """False while habcast holds the store, and where it is not a workspace's or cannot be written."""
+    if (root / LEDGER).is_file() and (root / "params.yaml").is_file():
+        with suppress(OSError, ValueError, KeyError, TypeError), FileLock(root / LOCK, blocking=False):
+            agreed = {
+                model.name: model.tags.get(RECORDED) for model in store.search_registered_models(max_results=1000)
+            }
+            entries = json.loads((root / LEDGER).read_bytes())["models"]
+            return any(agreed.get(name) != digest(entries[name]) for name in entries)
+    return False

@@ -12,7 +12,7 @@ from habcast.targets import COAST
 
 app = typer.Typer(help="List, promote and roll back registered models.", no_args_is_help=True)
 Domain = Annotated[str, typer.Option(help=f"A domain of the study, or {COAST} for the whole grid.")]
-RESTART = "Restart any running server to serve it."
+NEXT = "Commit registry.json, and restart any running server."
 
 
 @app.command("list")
@@ -40,14 +40,47 @@ def list_models() -> None:
 
 @app.command()
 def promote(
-    domain: Domain, version: Annotated[int | None, typer.Option(help="By default, the challenger.")] = None
+    domain: Domain,
+    version: Annotated[int | None, typer.Option(help="By default, the challenger.")] = None,
+    experiment: Annotated[
+        bool, typer.Option("--experiment", help="The model of the experiment in the workspace.")
+    ] = False,
 ) -> None:
-    """Make a version the champion, whatever the gate said."""
-    from habcast.tracking.versions import registered
+    """Make a version, or an experiment's model, the champion, whatever the gate said."""
+    from habcast.stages.code import holds_experiment
+    from habcast.stages.register import register_experiment
+    from habcast.tracking.versions import CHALLENGER, registered
     from habcast.workspace import Workspace
 
-    with registered(Workspace.open(), domain) as model:
-        print(f"{model.name} version {model.promote(None if version is None else str(version))} is champion. {RESTART}")
+    workspace, number = Workspace.open(), None if version is None else str(version)
+    if experiment and (number or not holds_experiment(workspace.root)):
+        raise HabcastError("--experiment needs `dvc exp run` or `dvc exp apply` first, and takes no --version.")
+    if not number and holds_experiment(workspace.root):
+        with registered(workspace, domain) as model:
+            if not experiment and (challenger := model.aliases().get(CHALLENGER)):
+                raise HabcastError(
+                    f"Give --experiment for the workspace's model, or --version {challenger} for the challenger."
+                )
+        number = register_experiment(workspace, domain)
+    with registered(workspace, domain, to_change=True) as model:
+        print(f"{model.name} version {model.promote(number)} is champion. {NEXT}")
+
+
+@app.command()
+def restore() -> None:
+    """Give the MLflow store the versions and aliases that registry.json lists."""
+    from habcast.tracking import ledger
+    from habcast.tracking.store import read_store
+    from habcast.tracking.versions import Registered
+    from habcast.workspace import Workspace
+
+    workspace = Workspace.open()
+    with read_store(workspace) as client:
+        for domain in (*workspace.params.domains, COAST):
+            ledger.restore(model := Registered(client, workspace, domain, to_change=True), force=True)
+            ledger.refill(model)
+            for alias, number in model.aliases().items():
+                print(f"{model.name} version {number} is {alias}.")
 
 
 @app.command()
@@ -56,8 +89,8 @@ def rollback(domain: Domain) -> None:
     from habcast.tracking.versions import registered
     from habcast.workspace import Workspace
 
-    with registered(Workspace.open(), domain) as model:
-        print(f"{model.name} version {model.rollback()} is champion. {RESTART}")
+    with registered(Workspace.open(), domain, to_change=True) as model:
+        print(f"{model.name} version {model.rollback()} is champion. {NEXT}")
 
 
 def request(

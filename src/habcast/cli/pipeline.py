@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,6 +26,14 @@ def alone() -> Iterator[Workspace]:
     workspace.cache.mkdir(exist_ok=True)
     with FileLock(workspace.cache / "stage.lock"):
         yield workspace
+
+
+@app.command()
+def code() -> None:
+    """Note which code is installed, so that DVC reruns the stages that an upgrade has changed."""
+    from habcast.stages import code
+
+    code.code(Path.cwd())
 
 
 @app.command()

@@ -36,8 +36,8 @@ class PaperSettings(Block):
 
 
 class LocalSettings(Block):
-    layers: Layers = [1]
-    epochs: Epochs = [3, 10]
+    layers: Layers = [1, 2, 3]
+    epochs: Epochs = [2, 4, 8]
 
 
 class ForecastSettings(Block):

@@ -14,6 +14,7 @@ from habcast.scoring.station_cases import STATION_HINDCASTS, station_peaks
 from habcast.serving.bundle import open_model
 from habcast.serving.model import About, Model
 from habcast.targets import COAST
+from habcast.tracking.settings import changed_setting
 from habcast.tracking.store import read_store
 from habcast.tracking.versions import CHAMPION, Registered
 from habcast.workspace import Workspace
@@ -69,26 +70,10 @@ def _champion(registered: Registered, params: Params) -> Champion:
         raise Unusable(Fault.NO_MODEL, "Run `dvc repro`.")
     with registered.folder(version) as folder:
         model = open_model(folder)
-        if changed := _changed_setting(model.about, params):
+        if changed := changed_setting(model.about, params):
             remedy = "Run `dvc repro`, and `habcast models promote` if the new version is a challenger."
             raise Unusable(Fault.OTHER_SETTINGS, f"{changed} has changed in params.yaml. {remedy}")
         if model.about.programme:
             tested = station_peaks(folder / STATION_HINDCASTS, params.labels.level, model.about.programme.shown_lead)
             return Champion(model, tested)
         return Champion(model, pd.read_parquet(path) if (path := folder / PEAKS).exists() else None)
-
-
-def _changed_setting(about: About, params: Params) -> str | None:
-    box, ours, region = about.box, params.rules, params.grid.region
-    level_is_known = about.format > 1 or ours.sampled
-    same_cells = region.part(*region.offset(box.south, box.west), *box.shape) == box
-    matches = {
-        "labels.kind": (about.rules.sampled, bool(about.programme)) == (ours.sampled, params.labels.at_stations),
-        "grid": params.labels.at_stations or (same_cells and region.holds(box)),
-        "labels.quantity" if params.labels.quantity else "labels.species": about.rules.species == ours.species,
-        "labels.unit": not about.programme or about.programme.unit == params.labels.unit,
-        "labels.threshold": about.rules.level == ours.level or not level_is_known,
-    }
-    for name in set(about.uses) & about.variables.keys() & params.variables.keys():
-        matches[f"variables.{name}.unit"] = about.variables[name].units == params.variable(name).units
-    return next((name for name, same in matches.items() if not same), None)

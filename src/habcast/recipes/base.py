@@ -1,19 +1,20 @@
 """What the pipeline asks of a recipe."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from habcast.files import atomic, write_json
 from habcast.observations.truth import Seasons
 from habcast.targets import COAST
-from habcast.tracking.searches import SearchRecord
 from habcast.workspace import Workspace
 
 if TYPE_CHECKING:
     from habcast.scoring.findings import Findings
+    from habcast.tracking.gate import GateCases
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,11 @@ class Recipe(ABC):
         return {}
 
     def pool(self) -> dict[str, Any]:
-        """Train what all domains start from. The result's `searches` are logged."""
+        """Train what all domains start from. The result's `searches` are their records."""
         return {}
 
     @abstractmethod
-    def search(self, executor: Executor, domains: Sequence[str]) -> Iterator[tuple[str, SearchRecord]]:
+    def search(self, executor: Executor, domains: Sequence[str]) -> None:
         """Search, test and export each domain's model."""
 
     def coast(self) -> None:
@@ -53,3 +54,9 @@ class Recipe(ABC):
     @abstractmethod
     def findings(self) -> Findings:
         """What the report says."""
+
+    def gate_cases(self, bundle: Path) -> GateCases:
+        """The cases by which the gate judges a model that fits today's settings. It may be another recipe's."""
+        from habcast.recipes.gate_cases import map_cases
+
+        return map_cases(self.workspace, bundle)

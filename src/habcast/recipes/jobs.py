@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from habcast.files import atomic, file_hash, fingerprint
+from habcast.fingerprints import fitting_code
 
 Arrays = dict[str, np.ndarray]
 
@@ -20,8 +21,8 @@ class Jobs:
     """Each result is named by the data, the code, the job and its arguments, so none is ever taken for another's."""
 
     def __init__(self, executor: Executor, cache: Path, data: Iterable[Path], *settings: Any) -> None:
-        code = sorted(Path(__file__).parent.rglob("*.py"))
-        self.key = fingerprint([file_hash(path) for path in (*data, *code)], version("keras"), settings)
+        self.data = fingerprint([file_hash(path) for path in data])
+        self.key = fingerprint(self.data, fitting_code(), version("keras"), settings)
         self.executor, self.folder = executor, cache / self.key
         for outdated in set(cache.glob("*")) - {self.folder}:
             shutil.rmtree(outdated, ignore_errors=True)

@@ -1,60 +1,144 @@
-"""A search, as a stored Optuna study."""
+"""A search, as a stored Optuna study whose trials are logged to MLflow as they finish."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.storages.journal import JournalFileBackend
+from optuna.trial import FrozenTrial, TrialState
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from habcast.files import fingerprint
-from habcast.tracking.searches import SearchRecord, TrialRecord
+from habcast.tracking.searches import DECIDING, SearchRecord, TrialRecord
 from habcast.workspace import Workspace
 
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 
 
+class Outcome(NamedTuple):
+    """Of a trial."""
+
+    name: str
+    loss: float | None  # the lowest wins; None if it was pruned
+    scores: dict[str, float]
+    curves: dict[str, list[float]]
+    seconds: Any  # that its fits took to train
+
+
+def curves_of(losses: np.ndarray) -> dict[str, list[float]]:
+    """From (epoch, [training, validation])."""
+    return {"loss": losses[:, 0].tolist(), "val_loss": losses[:, 1].tolist()}
+
+
+def sized(layers: int, epochs: int) -> str:
+    return f"{layers} layer{'s' * (layers != 1)}, {epochs} epoch{'s' * (epochs != 1)}"
+
+
 class Search:
-    """A rerun replays it from the start, which is instant for every fit that had finished."""
+    """`identity` is whatever decides its result. A search with the same one goes on from its last finished trial."""
 
-    def __init__(self, name: str, identity: Any, workspace: Workspace, **options: Any) -> None:
-        self.name, self.key = name, fingerprint(name, identity)
-        self.details: dict[int, tuple[dict[str, float], dict[str, list[float]]]] = {}
-        study_name = f"{workspace.params.study.name}, {name}, {self.key}"
-        backend = workspace.params.compute.optuna_storage or _journal(workspace.cache / "optuna" / fingerprint(name))
-        with suppress(KeyError):
-            optuna.delete_study(study_name=study_name, storage=backend)
-        self.study = optuna.create_study(study_name=study_name, storage=backend, direction="minimize", **options)
+    def __init__(
+        self,
+        workspace: Workspace,
+        name: str,
+        domain: str,
+        identity: Any,
+        datasets: dict[str, str],
+        *,
+        follows: str = "",
+        logged: bool = True,
+    ) -> None:
+        from habcast.tracking.runs import SearchLog  # workers import this module, and have no use for MLflow
+        from habcast.tracking.store import read_store
 
-    def note(self, trial: optuna.Trial, scores: dict[str, float], curve: Any) -> None:
-        """Keep a trial's scores and its (epoch, [training, validation]) losses."""
-        self.details[trial.number] = scores, {"loss": curve[:, 0].tolist(), "val_loss": curve[:, 1].tolist()}
+        key, params = fingerprint(name, identity, optuna.__version__), workspace.params
+        self.record = SearchRecord(
+            name=name, domain=domain, key=key, follows=follows, datasets=datasets,
+            trials=[], best={}, chosen=[], networks=[], why="",
+        )  # fmt: skip
+        self.study = optuna.create_study(
+            study_name=f"{params.study.name}, {name}, {key}",
+            storage=params.compute.optuna_storage or _journal(workspace.cache / "optuna" / fingerprint(name), key),
+            direction="minimize",
+            load_if_exists=True,
+        )
+        self.log = None
+        if logged:
+            with read_store(workspace) as client:
+                self.log = SearchLog(workspace, client, self.record)
 
-    def ranked(self) -> list[optuna.trial.FrozenTrial]:
-        finished = self.study.get_trials(states=[optuna.trial.TrialState.COMPLETE])
+    @property
+    def finished(self) -> int:
+        return len(self.study.get_trials(deepcopy=False))
+
+    def run(
+        self,
+        objective: Callable[[optuna.Trial], Outcome],
+        space: Mapping[str, Sequence[Any]],
+        openings: Sequence[dict[str, Any]],
+        trials: int,
+        advance: Callable[..., None],
+        **options: Any,
+    ) -> None:
+        """Try the openings, and then what the sampler draws.
+
+        Optuna does not store a sampler's state. So trials are drawn in a study in memory, which is first told the
+        stored results in their order. A resumed search then draws what an unbroken one would have.
+        """
+        drawn, stored = optuna.create_study(direction="minimize", **options), self.study.trials
+        choices: dict[str, BaseDistribution] = {name: CategoricalDistribution(space[name]) for name in space}
+        for params in openings[:trials]:
+            drawn.enqueue_trial(params)
+        for number in range(trials):
+            trial = drawn.ask(choices)
+            if number < len(stored):
+                for step, value in sorted(stored[number].intermediate_values.items()):
+                    trial.report(value, step)
+                record = stored[number].user_attrs["record"]
+            else:
+                trial.set_user_attr("record", record := _record(trial, objective(trial)))
+            state = TrialState.PRUNED if record["pruned"] else TrialState.COMPLETE
+            told = drawn.tell(trial, record["scores"].get(DECIDING), state)
+            if number >= len(stored):
+                self.study.add_trial(told)
+            self.record["trials"].append(record)
+            if self.log:
+                self.log.add(number, record)
+            advance()
+
+    def ranked(self) -> list[FrozenTrial]:
+        finished = self.study.get_trials(states=[TrialState.COMPLETE])
         return sorted(finished, key=lambda trial: (trial.value, sorted(trial.params.items())))
 
-    def record(self) -> SearchRecord:
-        trials = [
-            TrialRecord(
-                params=trial.params,
-                scores=self.details[trial.number][0],
-                curves=self.details[trial.number][1],
-                pruned=trial.state == optuna.trial.TrialState.PRUNED,
-            )
-            for trial in self.study.trials
-        ]
-        return SearchRecord(name=self.name, key=self.key, best=self.ranked()[0].params, trials=trials)
+    def finish(self, chosen: list[int], networks: list[str], why: str) -> None:
+        best = self.record["trials"][chosen[0]]["params"]
+        self.record.update({"best": best, "chosen": chosen, "networks": networks, "why": why})
+        if self.log:
+            self.log.finish()
 
 
-def _journal(folder: Path) -> optuna.storages.JournalStorage:
+def _record(trial: optuna.Trial, outcome: Outcome) -> TrialRecord:
+    name, loss, scores, curves, seconds = outcome
+    scores = scores if loss is None else {DECIDING: loss} | scores
+    return TrialRecord(
+        name=name, params=trial.params, scores=scores, curves=curves, seconds=float(seconds), pruned=loss is None
+    )
+
+
+def _journal(folder: Path, key: str) -> optuna.storages.JournalStorage:
     folder.mkdir(parents=True, exist_ok=True)
-    for leftover in folder.iterdir():  # a killed run's lock too
+    path = folder / f"{key}.log"
+    for leftover in set(folder.iterdir()) - {path}:  # a killed run's lock too
         leftover.unlink()
-    return optuna.storages.JournalStorage(JournalFileBackend(str(folder / "journal.log")))
+    if path.exists():
+        with path.open("r+b") as journal:  # a kill or a full disk can leave half a line
+            journal.truncate(journal.read().rfind(b"\n") + 1)
+    return optuna.storages.JournalStorage(JournalFileBackend(str(path)))
 
 
 @contextmanager

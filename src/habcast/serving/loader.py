@@ -1,7 +1,6 @@
 """The loader that `mlflow models serve` calls. Nothing here imports TensorFlow or unpickles anything."""
 
 import json
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from mlflow.protos.databricks_pb2 import INVALID_PARAMETER_VALUE
 
 from habcast.errors import HabcastError
 from habcast.serving.bundle import open_model
+from habcast.serving.mlflow_internals import guard_requests
 from habcast.serving.model import Model
 
 MAX_BYTES = 32 * 2**20
@@ -40,29 +40,19 @@ class Served:
 
 
 def _load_pyfunc(path: str) -> Served:
-    server: Any = sys.modules.get("mlflow.pyfunc.scoring_server")
-    if server and server.invocations.__module__ != __name__:
-        server.invocations = _guarded(server.invocations)
+    guard_requests(_checked)
     return Served(open_model(Path(path)))
 
 
-def _guarded(invocations: Callable[..., Any]) -> Callable[..., Any]:
-    """MLflow's handler has no size limit, and answers 500 to some bodies that it cannot parse. It offers no hook."""
-
-    def handle(data: Any, content_type: str | None, model: Any, input_schema: Any) -> Any:
-        if not isinstance(getattr(model, "_model_impl", None), Served):
-            return invocations(data, content_type, model, input_schema)
-        if len(data) > MAX_BYTES:
-            raise Refusal(f"The request has {len(data):,} bytes, and the limit is {MAX_BYTES:,}.")
-        if len(data) > MAX_BRACKETS and sum(map(data.count, (b"{", b"["))) > MAX_BRACKETS:
-            raise Refusal(f"The request has over {MAX_BRACKETS:,} objects and arrays.")
-        if not (content_type or "").startswith("application/json"):
-            raise Refusal("Send JSON, with the header Content-Type: application/json.")
-        try:
-            return invocations(data, content_type, model, input_schema)
-        except (RecursionError, ValueError) as error:
-            raise Refusal(
-                "The body is not JSON that can be read: it nests too deeply, or a number is too long."
-            ) from error
-
-    return handle
+def _checked(body: bytes, content_type: str, handle: Callable[[], Any]) -> Any:
+    """MLflow's handler has no size limit, and answers 500 to some bodies that it cannot parse."""
+    if len(body) > MAX_BYTES:
+        raise Refusal(f"The request has {len(body):,} bytes, and the limit is {MAX_BYTES:,}.")
+    if len(body) > MAX_BRACKETS and sum(map(body.count, (b"{", b"["))) > MAX_BRACKETS:
+        raise Refusal(f"The request has over {MAX_BRACKETS:,} objects and arrays.")
+    if not content_type.startswith("application/json"):
+        raise Refusal("Send JSON, with the header Content-Type: application/json.")
+    try:
+        return handle()
+    except (RecursionError, ValueError) as error:
+        raise Refusal("The body is not JSON that can be read: it nests too deeply, or a number is too long.") from error

@@ -20,6 +20,8 @@ from habcast.targets import WINDOWS
 from habcast.workspace import TEMPLATE
 
 BACKUP = ".before-upgrade"
+RETIRED = {("evaluate", "deps", "build/ingested")}  # what earlier releases listed in their stages, and this does not
+RELEASED_GRIDS = {"layers": [1], "epochs": [3]}, {"layers": [1], "epochs": [3, 10]}
 
 
 def upgrade(root: Path) -> list[str]:
@@ -33,7 +35,8 @@ def upgrade(root: Path) -> list[str]:
     params.insert(0, "format", FORMAT)
     params.setdefault("variables", {})  # dvc.yaml names it
     notes = _from_format_1(params, root) if written == 1 else []
-    _renew_stages(pipeline)
+    _renew_grid(params)
+    notes += _renew_stages(pipeline)
     renew_plots(root, pipeline, _load(TEMPLATE / "dvc.yaml"))
     for name, document in (("dvc.yaml", pipeline), ("params.yaml", params)):
         if not (backup := root / f"{name}{BACKUP}").exists():
@@ -64,15 +67,45 @@ def _load(path: Path) -> Any:
     return document
 
 
-def _renew_stages(pipeline: Any) -> None:
-    """habcast's stages become today's, and stages of the user's own stay."""
-    ours, stages = _load(TEMPLATE / "dvc.yaml")["stages"], pipeline.get("stages") or {}
-    for name, stage in stages.items():
+def _renew_stages(pipeline: Any) -> list[str]:
+    """habcast's stages become today's. What the user added to them stays, as do stages of the user's own."""
+    ours, edited = _load(TEMPLATE / "dvc.yaml")["stages"], []
+    for name, stage in (pipeline.get("stages") or {}).items():
         if name not in ours:
             ours[name] = stage
         elif not str(stage.get("do", stage).get("cmd")).count("habcast stage"):
             raise HabcastError(f"dvc.yaml has a stage {name!r} of your own, and habcast needs that name. Rename yours.")
+        elif _keep_edits(name, stage.get("do", stage), ours[name].get("do", ours[name])):
+            edited.append(name)
     pipeline["stages"] = ours
+    return [f"Your changes to these stages in dvc.yaml were kept: {', '.join(edited)}."] * bool(edited)
+
+
+def _keep_edits(name: str, theirs: Any, ours: Any) -> bool:
+    """Whether there were any."""
+
+    def path(item: Any) -> str:
+        return next(iter(item)) if isinstance(item, dict) else item
+
+    before = repr(ours)
+    for key, value in theirs.items():
+        if key not in ours or not isinstance(ours[key], list):
+            if ours.get(key) != value:
+                ours[key] = value
+            continue
+        for item in value:
+            if path(item) not in (paths := list(map(path, ours[key]))):
+                if (name, key, path(item)) not in RETIRED:
+                    ours[key].append(item)
+            elif isinstance(item, dict) and item not in ours[key]:
+                ours[key][paths.index(path(item))] = item
+    return repr(ours) != before
+
+
+def _renew_grid(params: Any) -> None:
+    """A domain's search that the user left as it was released becomes today's."""
+    if params.get("forecast", {}).get("local") in RELEASED_GRIDS:
+        params["forecast"]["local"].update(_load(TEMPLATE / "params.yaml")["forecast"]["local"])
 
 
 def _renew_targets(params: Any) -> list[str]:

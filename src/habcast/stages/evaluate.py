@@ -13,7 +13,7 @@ from habcast.scoring.hindcasts import FROM_TEXT, MODEL
 from habcast.scoring.page import write_report
 from habcast.scoring.place_hindcasts import place_table
 from habcast.scoring.plots import plot_table
-from habcast.tracking.runs import lineage
+from habcast.tracking.lineage import lineage
 from habcast.workspace import Workspace
 
 CELL_TABLE = pa.schema(

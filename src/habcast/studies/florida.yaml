@@ -99,7 +99,7 @@ forecast:
   epochs: [15, 8, 25]
   weight_decay: [0.0003, 0.0001, 0.001]
   inferred_weight: 0.5
-  local: {layers: [1], epochs: [3, 10]}  # each domain's own correction
+  local: {layers: [1, 2, 3], epochs: [2, 4, 8]}  # the grid for each domain's own network
 
 bulletin:  # water is sampled about once a week
   max_report_age_days: 7

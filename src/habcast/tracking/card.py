@@ -3,8 +3,10 @@
 from habcast.scoring.cases import shown
 from habcast.serving.model import Model
 
+AVERAGED = " The log odds of these CONV2Ds are averaged, and then calibrated."
 
-def model_card(model: Model, credit: str) -> str:
+
+def model_card(model: Model, networks: list[str], credit: str) -> str:
     about, box = model.about, model.about.box
     method, *caveats = model.caveats()
     rows = about.scores["table"]
@@ -16,16 +18,23 @@ def model_card(model: Model, credit: str) -> str:
         (bool(about.inferred_seasons), "The positions of its place-name seasons are inferred."),
         (True, "It does not predict toxicity or fish kills, nor anything outside its cells and months."),
     ]
+    ignored, origin = [name for name in about.design.inputs if name not in about.uses], about.lineage
+    dirty = ", with changes that were not committed" * (origin["git_dirty"] == "true")
     lines = [
-        f"# {about.name}, version {about.version}",
+        f"# {about.name}, {f'version {about.version}' if about.version else 'an experiment'}",
+        "\n## Networks\n",
+        f"Recipe `{about.recipe}`.{AVERAGED * (len(networks) > 1)}\n",
+        *(f"- {network}" for network in networks),
+        *["\nAreas are forecast by one more, smaller CONV2D."] * bool(model.area_network),
         "\n## Data\n",
-        f"- Recipe `{about.recipe}`, with {', '.join(f'{key} {value}' for key, value in about.settings.items())}.",
         f"- {box.rows} x {box.columns} cells from {box.south:g}, {box.west:g} to {box.north:g}, {box.east:g}.",
         f"- Seasons {', '.join(about.calendar.season(year).name for year in about.seasons)}, to {about.last_day}.",
         f"- Months {', '.join(map(str, about.months))}.",
         f"- Seasons from place names: {', '.join(map(str, about.inferred_seasons)) or 'none'}.",
-        f"- Forcing: {', '.join(about.uses) or 'none'}.",
-        f"- Commit {about.lineage['git_commit']}, data {about.lineage['data_hash']}. {credit}",
+        f"- Inputs that it reads: {', '.join(about.uses) or 'none'}.",
+        *[f"- Offered to the search, and left out: {', '.join(ignored)}."] * bool(ignored),
+        f"- Commit {origin['git_commit']}{dirty}. Data {origin['data_hash']}. {credit}",
+        "- The `params.yaml` and `dvc.lock` that made it are among its files, in `lineage/`.",
         "\n## Scores\n",
         f"{method}\n",
         f"| {' | '.join(column.replace('_', ' ') for column in columns)} |",

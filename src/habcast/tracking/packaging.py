@@ -11,6 +11,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, DataType, Schema
 from mlflow.types.schema import AnyType, Array
 
+from habcast.serving.mlflow_internals import pass_json_through
 from habcast.serving.model import Model
 from habcast.workspace import PACKAGE
 
@@ -25,6 +26,7 @@ def log_bundle(bundle: Path, model: Model, run_id: str) -> str:
         shutil.copytree(PACKAGE, code, ignore=shutil.ignore_patterns("__pycache__"))
         return mlflow.pyfunc.log_model(
             name=model.about.name,
+            tags=model.about.lineage,
             loader_module="habcast.serving.loader",
             data_path=str(bundle),
             code_paths=[str(code)],
@@ -42,6 +44,5 @@ def signature(model: Model) -> ModelSignature:
     inputs, own = model.schemas()
     outputs |= {"flags": Array(AnyType()), **own}
     result = ModelSignature(Schema(inputs), Schema([ColSpec(kind, name) for name, kind in outputs.items()]))
-    # MLflow hands such a model the JSON as it came. Its own checks are slower than ours and do not name the input.
-    result._is_signature_from_type_hint = True
+    pass_json_through(result)
     return result

@@ -1,12 +1,10 @@
 """A held-out season of the whole coast: its cells, sites and areas. This runs on a worker."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from habcast.grid.cubes import CubeInputs
@@ -20,7 +18,7 @@ from habcast.recipes.forecast.domain import fitted
 from habcast.recipes.forecast.ensemble import Ensemble
 from habcast.recipes.forecast.fits import as_network, assemble
 from habcast.recipes.forecast.hindcast import views_of
-from habcast.recipes.forecast.rows import issue_days
+from habcast.recipes.forecast.rows import issue_days, spells
 from habcast.recipes.jobs import load_arrays
 from habcast.scoring.hindcasts import MODEL, SHOWN_LEADS, TREES, by_valid_day, make_hindcast, with_doubt
 from habcast.seasons import DAY, Season, days_from
@@ -28,8 +26,6 @@ from habcast.serving.areas import AreaModel
 from habcast.serving.forecast import NO_DOUBT
 from habcast.serving.forecast_model import ForecastModel
 from habcast.serving.place_forecast import PlaceForecast
-
-CELL_DAYS_AT_ONCE = 150_000  # bounds memory on a long coast
 
 
 class Collected:
@@ -91,7 +87,7 @@ def _whole_grid(
     row, column, _ = about.box.locate(test.lat, test.lon)
     maps = []
     for name, view in views_of(replace(observations, inputs=CubeInputs(cube, about.box)), season).items():
-        for spell in _spells(issued, model.sea.size):
+        for spell in spells(issued, model.sea.size):
             prepared = model.prepare(view, spell)
             forecast = model.finish(prepared, model.network(prepared.inputs))
             sites.add(name, model.at_sites(forecast, test.lat, test.lon))
@@ -107,8 +103,3 @@ def _whole_grid(
     known = truth.observed.values > 0
     found = make_hindcast(truth, SHOWN_LEADS, {MODEL: (np.where(known, probability, np.nan), warning & known)})
     return with_doubt(found, {MODEL: doubted & known})
-
-
-def _spells(days: pd.DatetimeIndex, cells: int) -> Iterator[pd.DatetimeIndex]:
-    length = max(CELL_DAYS_AT_ONCE // cells, 1)
-    return (days[first : first + length] for first in range(0, len(days), length))

@@ -1,4 +1,4 @@
-"""Train a domain: search its correction, hindcast the held-out seasons, and export its final model."""
+"""Train a domain: search its own network, hindcast the held-out seasons, and export its final model."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from habcast.evidence.rules import usual_recent_days
-from habcast.files import atomic, read_json, write_json
+from habcast.files import atomic, file_hash, read_json, write_json
 from habcast.grid.cubes import CubeInputs
 from habcast.observations.checked import open_records
 from habcast.observations.view import Observations
@@ -29,23 +29,22 @@ from habcast.scoring.hindcasts import joined
 from habcast.serving.features import MARGIN
 from habcast.serving.forecast_model import ForecastModel
 from habcast.serving.model import About
-from habcast.tracking.searches import SearchRecord
 from habcast.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Trained:
-    """An outer fold's pooled ensemble with the domain's correction. Its network runs on a worker."""
+    """An outer fold's pooled ensemble with the domain's own network. It runs on a worker."""
 
     executor: Executor
     ensemble: Path
-    correction: Member | None
+    own: Member | None
 
     def run(self, inputs: Sequence[Arrays]) -> list[np.ndarray]:
         return self.submit("predict", inputs=inputs).result()
 
     def submit(self, job: str, **arguments: Any) -> Any:
-        arguments |= {"ensemble": self.ensemble, "local": self.correction}
+        arguments |= {"ensemble": self.ensemble, "local": self.own}
         return self.executor.submit(call, f"forecast.fits.{job}", arguments)
 
     def model(self, workspace: Workspace, about: About, cube: xr.Dataset) -> ForecastModel:
@@ -81,20 +80,28 @@ def untrained(
     )
 
 
-def train_domain(workspace: Workspace, executor: Executor, domain: str) -> SearchRecord:
+def train_domain(workspace: Workspace, executor: Executor, domain: str) -> None:
     params, data = workspace.params, TrainingData(workspace.pool / "rows")
     pooled_search = read_json(workspace.pool / "pool.json")["searches"][-1]
     cube = xr.load_dataset(workspace.cube(domain))
     observations = replace(open_records(workspace.checked), inputs=CubeInputs(cube, params.box(domain)))
     jobs = Jobs(executor, workspace.cache / "fits/domains" / domain, [workspace.cube(domain)], pooled_search["key"])
     outers = outer_folds(data.positioned, params.forecast)
-    searches = [LocalSearch(jobs, workspace.pool, params, domain, outer) for outer in outers]
-    trained = []
+    searches = [LocalSearch(jobs, workspace.pool, params, domain, outer) for outer in reversed(outers)]
+    trained, datasets = (
+        [],
+        pooled_search["datasets"] | {workspace.label(path := workspace.cube(domain)): file_hash(path)},
+    )
     with progress(f"Domain {domain}", sum(len(local.candidates) for local in searches)) as advance:
+        # MLflow shows the search that decides what is served. The others repeat it for the hindcasts, and run after it.
         for local in searches:
-            search = Search(f"domain {domain}, {local.outer.name}", (jobs.key, local.candidates), workspace)
-            trained.append(Trained(executor, ensemble_path(workspace.pool, local.outer), local.run(search, advance)))
-    record = search.record()
+            name, served = f"domain {domain}, {local.outer.name}", not local.outer.held_out
+            identity = jobs.key, local.candidates, params.seed
+            search = Search(workspace, name, domain, identity, datasets, follows=pooled_search["key"], logged=served)
+            own = local.run(search, pooled_search["networks"], advance)
+            trained.insert(0, Trained(executor, ensemble_path(workspace.pool, local.outer), own))
+            if served:
+                record = search.record
     settings = pooled_search["best"] | {f"local_{name}": value for name, value in record["best"].items()}
     about = untrained(workspace, domain, cube, observations, data.named, key=record["key"], settings=settings)
 
@@ -117,4 +124,3 @@ def train_domain(workspace: Workspace, executor: Executor, domain: str) -> Searc
         exported.result()
         write_bundle(workspace, folder / "bundle", final.about, final.arrays, cube, tested)
         write_json(folder / "search.json", record)
-    return record

@@ -1,6 +1,7 @@
 """The forecast recipe's jobs. They run on workers."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -17,10 +18,9 @@ from habcast.recipes.runtime import keras
 from habcast.recipes.training import Batch, Trainer, base_logits, cosine_rates, cross_entropy, glorot
 from habcast.recipes.training_data import open_rows
 from habcast.serving.model import Network
-from habcast.serving.scaling import taper
 
 BATCH_SIZE, EPOCH_ROWS, CURVE_ROWS = 512, 32_768, 2048
-POOLED_RATE, LOCAL_RATE = 5e-3, 2e-3
+POOLED_RATE = 5e-3
 SIGHTING_MAPS = 2  # the first channels of `maps`
 BLOOM_MASS = 0.05  # weights are scaled to give blooms this share, so weight decay means the same on any coast
 
@@ -41,22 +41,23 @@ def with_weights(model: keras.Model, weights: np.ndarray) -> keras.Model:
     return model
 
 
-def _batch(fold: Fold, rows: Rows, share: np.ndarray | None = None) -> Batch:
-    offset = np.zeros_like(rows.target[:, None, None])
-    share = np.ones(len(rows.target), "f4") if share is None else share
-    inputs = *fold.inputs(rows), offset, share[:, None, None, None]
-    return Batch(inputs, rows.target[:, None, None], (rows.weight * fold.data.emphasis)[:, None, None])
-
-
-def _logits(member: Member, batch: Batch) -> np.ndarray:
-    trainer = trainer_of(batch.inputs[1].shape[-1], batch.target.shape[-1], member.layers, member.filters)
-    with_weights(trainer.model, member.weights)
-    return trainer.predict([*batch.inputs[:2], np.zeros_like(batch.target), np.ones_like(batch.inputs[3])])
+def as_batch(fold: Fold, rows: Rows) -> Batch:
+    return Batch(fold.inputs(rows), rows.target[:, None, None], (rows.weight * fold.data.emphasis)[:, None, None])
 
 
 def train(
-    trainer: Trainer, seen: Batch, valid: Batch, start: list[np.ndarray], setting: Setting, rate: float, seed: int
-) -> Arrays:
+    trainer: Trainer,
+    seen: Batch,
+    valid: Batch,
+    start: list[np.ndarray],
+    *,
+    rates: np.ndarray,
+    checkpoints: Sequence[int],
+    weight_decay: float,
+    seed: int,
+) -> Iterator[Arrays]:
+    """At each checkpoint: the weights, the logits for `valid`, and the losses and seconds so far."""
+    began = time.perf_counter()
     random, rows = np.random.default_rng([seed, 1]), len(seen.target)
     for axis in (1, 2):  # with so few blooms, the direction in which one happened to spread is noise
         flip = random.random(rows) < 0.5
@@ -65,18 +66,30 @@ def train(
     shown = slice(None, None, 1 + len(watched.target) // CURVE_ROWS)
     watched = Batch(tuple(x[shown] for x in watched.inputs), watched.target[shown], watched.weight[shown])
     scale = BLOOM_MASS * seen.weight.size / max((seen.weight * seen.target).sum(), 1)
-    *_, curve = trainer.fit(
+    for curve in trainer.fit(
         seen._replace(weight=seen.weight * scale),
         watched,
         start=start,
-        orders=np.stack([random.permutation(rows)[:EPOCH_ROWS] for _ in range(setting.epochs)]),
-        rates=cosine_rates(rate, setting.epochs),
-        checkpoints=[setting.epochs],
-        weight_decay=setting.weight_decay,
+        orders=np.stack([random.permutation(rows)[:EPOCH_ROWS] for _ in rates]),
+        rates=rates,
+        checkpoints=checkpoints,
+        weight_decay=weight_decay,
+    ):
+        yield {
+            "weights": pack(trainer.model.get_weights()),
+            "logits": trainer.predict(valid.inputs)[:, 0, 0],
+            "curve": curve / [scale * seen.weight.mean(), watched.weight.mean()],
+            "seconds": np.array(time.perf_counter() - began),
+        }
+
+
+def train_setting(
+    trainer: Trainer, seen: Batch, valid: Batch, start: list[np.ndarray], setting: Setting, seed: int
+) -> Arrays:
+    rates, decay = cosine_rates(POOLED_RATE, setting.epochs), setting.weight_decay
+    return next(
+        train(trainer, seen, valid, start, rates=rates, checkpoints=[len(rates)], weight_decay=decay, seed=seed)
     )
-    curve = curve / [scale * seen.weight.mean(), watched.weight.mean()]
-    logits = trainer.predict(valid.inputs)[:, 0, 0]
-    return {"weights": pack(trainer.model.get_weights()), "curve": curve, "logits": logits}
 
 
 def _start(trainer: Trainer, fold: Fold, setting: Setting, batch: Batch, seed: int) -> list[np.ndarray]:
@@ -98,41 +111,12 @@ def fit_pooled(rows: Path, key: str, hidden: tuple[int, ...], setting: Setting, 
     fold = _fold(rows, key, hidden)
     seen = fold.data.rows.where(fold.training_rows(named="places" not in setting.without))
     trust = np.where(np.isin(seen.season, fold.data.named), setting.inferred_weight, 1).astype("f4")
-    batch = _batch(fold, replace(seen, weight=seen.weight * trust[:, None]))
+    batch = as_batch(fold, replace(seen, weight=seen.weight * trust[:, None]))
     trainer = trainer_of(len(fold.data.groups), batch.target.shape[-1], setting.layers, setting.filters)
     start = _start(trainer, fold, setting, batch, seed)
     start[-1][:] = base_logits(batch)
-    valid = _batch(fold, fold.data.rows.where(fold.data.select(hidden)))
-    return train(trainer, batch, valid, start, setting, POOLED_RATE, seed)
-
-
-def fit_local(
-    rows: Path,
-    key: str,
-    ensemble: Path,
-    window: tuple[slice, slice],
-    hidden: tuple[int, ...],
-    block: tuple[int, ...],
-    setting: Setting,
-    seed: int,
-) -> Arrays:
-    """Fit a domain's correction to the pooled ensemble. `logits` are for the domain's rows of the block."""
-    fold, pooled = _fold(rows, key, hidden), Ensemble.load(ensemble)
-    share = taper(*(span.stop - span.start for span in window))
-
-    def corrected(index: np.ndarray) -> Batch:
-        chosen = fold.data.rows.where(index)
-        batch = _batch(fold, chosen, share[*(chosen.cell - [span.start for span in window]).T])
-        logits = np.mean([_logits(member, batch) for member in pooled.members], axis=0)
-        batch.inputs[2][:] = pooled.calibrate(logits, chosen.named[:, None, None, None])
-        return batch
-
-    valid = corrected(fold.data.select(block, window))
-    if not setting.epochs:
-        return {"logits": valid.inputs[2][:, 0, 0], "curve": np.empty((0, 2))}
-    batch = corrected(fold.training_rows(window=window))
-    trainer = trainer_of(len(fold.data.groups), batch.target.shape[-1], setting.layers, setting.filters)
-    return train(trainer, batch, valid, _start(trainer, fold, setting, batch, seed), setting, LOCAL_RATE, seed)
+    valid = as_batch(fold, fold.data.rows.where(fold.data.select(hidden)))
+    return train_setting(trainer, batch, valid, start, setting, seed)
 
 
 def assemble(pooled: Ensemble, local: Member | None) -> keras.Model:

@@ -19,7 +19,7 @@ from habcast.observations.checked import open_records
 from habcast.observations.truth import Seasons, truth
 from habcast.observations.view import Observations
 from habcast.recipes.forecast.ensemble import Setting, warning_thresholds
-from habcast.recipes.forecast.fits import POOLED_RATE, train, trainer_of
+from habcast.recipes.forecast.fits import train_setting, trainer_of
 from habcast.recipes.forecast.rows import design_of
 from habcast.recipes.training import Batch, base_logits, glorot
 from habcast.scoring.hindcasts import MODEL, PERSISTENCE, make_hindcast, persistence
@@ -124,13 +124,11 @@ def _fit(
     settings, seed = workspace.params.forecast, workspace.params.seed
     setting = Setting(settings.layers[0], settings.filters[0], settings.epochs[0], settings.weight_decay[0], ())
     target = bloom.astype("f4")[:, None, None, None]
-    inputs = maps, Scaler.fit(cells[seen]).apply(cells)[:, None, None], np.zeros_like(target), np.ones_like(target)
+    inputs = maps, Scaler.fit(cells[seen]).apply(cells)[:, None, None]
     everything = Batch(inputs, target, np.ones_like(target))
     training = Batch(tuple(values[seen] for values in inputs), target[seen], everything.weight[seen])
     trainer = trainer_of(cells.shape[1], 1, setting.layers, setting.filters)
     *start, kernel, _ = glorot(trainer.model, np.random.default_rng(seed))
-    fitted = train(
-        trainer, training, everything, [*start, 0 * kernel, base_logits(training)], setting, POOLED_RATE, seed
-    )
+    fitted = train_setting(trainer, training, everything, [*start, 0 * kernel, base_logits(training)], setting, seed)
     chances = expit(fitted["logits"])
     return chances[:, 0], warning_thresholds(chances[seen], target[seen, 0, 0], everything.weight[seen, 0, 0])[0]

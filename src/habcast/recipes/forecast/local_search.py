@@ -1,73 +1,109 @@
-"""The search for a domain's own correction to the pooled model."""
+"""The search for a domain's own network, which takes the place of the pooled winner in the ensemble."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import optuna
 
 from habcast.config.params import Params
-from habcast.recipes.forecast.ensemble import Member, Setting
+from habcast.recipes.forecast.ensemble import Ensemble, Member, as_cases
 from habcast.recipes.forecast.folds import Fold, TrainingData
 from habcast.recipes.forecast.pooled_search import ensemble_path, validation_scores
 from habcast.recipes.forecast.splits import Outer, Years
 from habcast.recipes.jobs import Jobs, load_arrays
-from habcast.recipes.search import Search
+from habcast.recipes.search import Outcome, Search, curves_of, sized
+from habcast.serving.scaling import taper
 
-FILTERS, WEIGHT_DECAY = 8, 3e-3
 MIN_BLOOMS = 100  # bloom cell-days below which a domain keeps the pooled model as it is
-MIN_GAIN = 0.02  # the share of validation loss that a correction must save to be worth its risk
-POOLED_ONLY = ("calendar", "forcing", "surveys", "places")  # groups that a domain has too few blooms to relearn
+AS_IT_IS = {"layers": 0, "epochs": 0}  # the first trial, which has no network of its own
 
 
 class LocalSearch:
+    """Each depth is trained once for each validation block, and its numbers of epochs are checkpoints of that run."""
+
     def __init__(self, jobs: Jobs, folder: Path, params: Params, domain: str, outer: Outer) -> None:
-        self.jobs, self.folder, self.outer, self.seed = jobs, folder, outer, params.seed
+        self.jobs, self.folder, self.domain, self.outer, self.seed = jobs, folder, domain, outer, params.seed
         self.data, self.window = TrainingData(folder / "rows"), params.grid.region.window(params.box(domain))
-        own, default = params.domains[domain], params.forecast.local
-        blooms = sum(
-            self.data.tallies[year][0][self.window].sum() for year in Fold(self.data, outer.held_out).positioned
+        own, default, seasons = (
+            params.domains[domain],
+            params.forecast.local,
+            Fold(self.data, outer.held_out).positioned,
         )
-        self.layers, self.epochs = (
-            sorted(set(own.layers or default.layers)),
-            sorted({0, *(own.epochs or default.epochs)}),
-        )
-        tried = [(layers, epochs) for layers in self.layers for epochs in self.epochs[1:]]
-        self.candidates = [(self.layers[0], 0), *(tried if own.tune and blooms >= MIN_BLOOMS else [])]
-        for layers, epochs in self.candidates:
-            for block in outer.blocks:
-                self._fit(layers, epochs, block)
+        self.tune, self.blooms = own.tune, round(sum(self.data.tallies[year][0][self.window].sum() for year in seasons))
+        self.layers = sorted(set(own.layers or default.layers)) if own.tune and self.blooms >= MIN_BLOOMS else []
+        self.epochs = sorted(set(own.epochs or default.epochs))
+        self.candidates = [AS_IT_IS, *({"layers": n, "epochs": e} for n, e in product(self.layers, self.epochs))]
+        self.members = [self._submit("member_logits", block) for block in outer.blocks]
+        self.fits = {
+            layers: [self._fit(layers, self.epochs, block) for block in outer.blocks] for layers in self.layers
+        }
 
-    def _fit(self, layers: int, epochs: int, block: Years) -> Future[Path]:
-        return self.jobs.submit(
-            "forecast.fits.fit_local",
-            rows=self.folder / "rows",
-            key=self.jobs.key,
-            ensemble=ensemble_path(self.folder, self.outer, block),
-            window=self.window,
-            hidden=self.outer.hidden(block),
-            block=block,
-            setting=Setting(layers, FILTERS, epochs, WEIGHT_DECAY, without=POOLED_ONLY),
-            seed=self.seed,
-        )
+    def _submit(self, job: str, block: Years, **arguments: Any) -> Future[Path]:
+        arguments |= {"rows": self.folder / "rows", "ensemble": ensemble_path(self.folder, self.outer, block)}
+        arguments |= {"window": self.window, "hidden": self.outer.hidden(block), "block": block}
+        return self.jobs.submit(f"forecast.local_fits.{job}", **arguments)
 
-    def run(self, search: Search, advance: Callable[..., None]) -> Member | None:
-        """The best correction, refitted on all of the fold's seasons; None if the pooled model is best left alone."""
-        rows = np.concatenate([self.data.select(block, self.window) for block in self.outer.blocks])
+    def _fit(self, layers: int, epochs: list[int], block: Years) -> Future[Path]:
+        return self._submit("fit_local", block, layers=layers, epochs=epochs, seed=self.seed)
 
-        def objective(trial: optuna.Trial) -> float:
-            layers = trial.suggest_categorical("layers", self.layers)
-            epochs = trial.suggest_categorical("epochs", self.epochs)
-            fits = [load_arrays(self._fit(layers, epochs, block).result()) for block in self.outer.blocks]
-            scores = validation_scores(np.concatenate([fit["logits"] for fit in fits]), self.data, rows)
-            search.note(trial, scores, np.mean([fit["curve"] for fit in fits], axis=0))
-            return scores["val_log_loss"] * (1 if epochs else 1 - MIN_GAIN)
+    def run(self, search: Search, pooled_networks: list[str], advance: Callable[..., None]) -> Member | None:
+        """The best network, refitted on all of the fold's seasons; None if the pooled model is best left alone."""
+        data, pooled = self.data, Ensemble.load(ensemble_path(self.folder, self.outer))
+        rows = np.concatenate([data.select(block, self.window) for block in self.outer.blocks])
+        members = np.concatenate([load_arrays(future.result())["logits"] for future in self.members], axis=1)
+        row, column = (data.rows.cell[rows] - [span.start for span in self.window]).T
+        share = taper(*(span.stop - span.start for span in self.window))[row, column, None]
 
-        for layers, epochs in self.candidates:
-            search.study.enqueue_trial({"layers": layers, "epochs": epochs})
-        search.study.optimize(objective, n_trials=len(self.candidates), callbacks=[advance])
-        best = search.ranked()[0].params
-        if not best["epochs"]:
+        def calibrated(logits: np.ndarray) -> np.ndarray:
+            return pooled.calibrate(logits, data.rows.named[rows, None])
+
+        def as_served(own: np.ndarray) -> dict[str, float]:
+            logits = members.mean(axis=0) + share * (own - members[0]) / len(members)
+            alone = as_cases(calibrated(own), *data.truth(rows)).log_loss() or 0
+            return validation_scores(calibrated(logits), data, rows) | {"val_log_loss_alone": alone}
+
+        def objective(trial: optuna.Trial) -> Outcome:
+            if trial.params == AS_IT_IS:
+                scores = as_served(members[0])
+                return Outcome("the pooled model as it is", scores["val_log_loss"], scores, {}, 0)
+            fits, epochs = (
+                [load_arrays(fit.result()) for fit in self.fits[trial.params["layers"]]],
+                trial.params["epochs"],
+            )
+            checkpoint = self.epochs.index(epochs)
+            scores = as_served(np.concatenate([fit["logits"][checkpoint] for fit in fits]))
+            curves = curves_of(np.mean([fit["curve"][:epochs] for fit in fits], axis=0))
+            seconds = sum(fit["seconds"][checkpoint] for fit in fits)
+            return Outcome(sized(**trial.params), scores["val_log_loss"], scores, curves, seconds)
+
+        space = {"layers": [0, *self.layers], "epochs": [0, *self.epochs]}
+        search.run(objective, space, self.candidates, len(self.candidates), advance)
+        winner, filters = search.ranked()[0], pooled.members[0].filters
+        if winner.params == AS_IT_IS:
+            search.finish([winner.number], pooled_networks, self._why(search))
             return None
-        return Member(best["layers"], FILTERS, load_arrays(self._fit(**best, block=()).result())["weights"])
+        own = (
+            f"Domain {self.domain}'s own: {sized(**winner.params)}, {filters} filters, from the pooled winner's weights"
+        )
+        search.finish([winner.number], [own, *pooled_networks[1:]], self._why(search))
+        refit = self._fit(winner.params["layers"], [winner.params["epochs"]], ())
+        return Member(winner.params["layers"], filters, load_arrays(refit.result())["weights"][0])
+
+    def _why(self, search: Search) -> str:
+        kept = f"Domain {self.domain} is served by the pooled model as it is"
+        if not self.tune:
+            return f"{kept}, since domains.{self.domain}.tune is false."
+        if not self.layers:
+            return f"{kept}. It has {self.blooms} bloom cell-days, and a network of its own needs {MIN_BLOOMS}."
+        ranked = search.ranked()
+        pooled, best = (next(one for one in ranked if (one.params == AS_IT_IS) == wanted) for wanted in (True, False))
+        evidence = (
+            f"Of {len(ranked) - 1} networks of its own, **{sized(**best.params)}** had the lowest log loss on the "
+            f"domain's validation days: {best.value:.6f}, against {pooled.value:.6f} for the pooled model as it is. "
+            "Each was scored as it would be served, in the place of the pooled winner in the ensemble."
+        )
+        return f"{kept}. {evidence}" if ranked[0] is pooled else f"Domain {self.domain} has its own network. {evidence}"

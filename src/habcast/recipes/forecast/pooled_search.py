@@ -14,7 +14,7 @@ from habcast.recipes.forecast.folds import TrainingData
 from habcast.recipes.forecast.rows import Feed
 from habcast.recipes.forecast.splits import Outer, Years
 from habcast.recipes.jobs import Jobs, load_arrays
-from habcast.recipes.search import Search
+from habcast.recipes.search import Outcome, Search, curves_of, sized
 from habcast.recipes.training_data import open_rows
 from habcast.scoring.hindcasts import SHOWN_LEADS
 from habcast.targets import LEADS
@@ -106,30 +106,58 @@ class PooledSearch:
         return np.concatenate([self.data.select(block) for block in blocks])
 
     def run(self, search: Search, outer: Outer, advance: Callable[..., None]) -> None:
-        def objective(trial: optuna.Trial) -> float:
-            setting = self.setting(
-                {name: trial.suggest_categorical(name, values) for name, values in self.space.items()}
-            )
-            logits, curves, pruned = [], [], False
+        def objective(trial: optuna.Trial) -> Outcome:
+            setting, name = self.setting(trial.params), self.named(trial.params)
+            logits, losses, seconds, curves = [], [], 0.0, {}
             for step, block in enumerate(outer.blocks):
+                fit = load_arrays(self.fit(setting, outer.hidden(block)).result())
                 logits.append(self._logits(setting, outer.hidden(block), block))
-                curves.append(load_arrays(self.fit(setting, outer.hidden(block)).result())["curve"])
+                losses.append(fit["curve"])
+                seconds += fit["seconds"]
+                # Each block has a curve of its own, since a pruned trial's mean would be of other seasons.
+                curves[f"val_loss_in_{'-'.join(map(str, sorted({block[0], block[-1]})))}"] = fit["curve"][:, 1].tolist()
                 so_far, rows = np.concatenate(logits), self._rows(outer.blocks[: step + 1])
                 # The pruner looks at a trial's best step, so report the loss saved over a coin toss, which only grows.
                 cases = as_cases(so_far, *self.data.truth(rows))
                 trial.report(((loss := cases.log_loss() or 0) - np.log(2)) * cases.size, step)
-                if pruned := step + 1 < len(outer.blocks) and trial.should_prune():
-                    break
-            search.note(trial, {} if pruned else self.scores(so_far, rows), np.mean(curves, axis=0))
-            if pruned:
-                raise optuna.TrialPruned
-            return loss * (1 + sum(cost for group, cost in self.costs.items() if group not in setting.without))
+                if step + 1 < len(outer.blocks) and trial.should_prune():
+                    return Outcome(f"{name} (pruned)", None, {}, curves, seconds)
+            loss *= 1 + sum(cost for group, cost in self.costs.items() if group not in setting.without)
+            return Outcome(name, loss, self.scores(so_far, rows), curves | curves_of(np.mean(losses, axis=0)), seconds)
 
-        for params in self.openings[: self.settings.trials]:
-            search.study.enqueue_trial(params)
+        for params in self.openings[search.finished : self.settings.trials]:
             for block in outer.blocks:
                 self.fit(self.setting(params), outer.hidden(block))
-        search.study.optimize(objective, n_trials=self.settings.trials, callbacks=[advance])
+        search.run(objective, self.space, self.openings, self.settings.trials, advance, **self.options())
+        self._conclude(search)
+
+    def named(self, params: dict[str, Any]) -> str:
+        """A trial, by what differs from the first."""
+
+        def words(name: str, value: Any) -> str:
+            if name.startswith("use_"):
+                return f"{'with' if value else 'without'} {name.removeprefix('use_')}"
+            return f"{name.replace('_', ' ')} {value:g}"
+
+        return ", ".join(words(*item) for item in params.items() if item not in self.plain.items()) or "first setting"
+
+    def _conclude(self, search: Search) -> None:
+        ranked = search.ranked()
+        members, winner = self.members(ranked), ranked[0]
+        chosen = [next(trial.number for trial in ranked if self.setting(trial.params) == one) for one in members]
+
+        def described(one: Setting) -> str:
+            left_out = ", ".join(group for group in self.optional if group in one.without)
+            size = f"{sized(one.layers, one.epochs)}, {one.filters} filters, weight decay {one.weight_decay:g}"
+            return f"Pooled: {size}, {f'without {left_out}' if left_out else 'with every group of inputs'}"
+
+        costs = ", ".join(f"{cost:.1%} for {group}" for group, cost in self.costs.items() if cost)
+        why = (
+            f'"{self.named(winner.params)}" had the lowest deciding loss, {winner.value:.5f}. That is the log loss on '
+            f"the validation seasons{f', raised by {costs}, if used' if costs else ''}. Each trial is named by how it "
+            f"differs from the first setting. {described(self.setting(self.plain)).replace('Pooled:', 'That has')}."
+        )
+        search.finish(chosen, list(map(described, members)), why)
 
     def write_ensembles(self, search: Search, outer: Outer, folder: Path) -> None:
         """Average the best settings, each from a seed of its own, and calibrate on their validation forecasts."""

@@ -32,15 +32,16 @@ def train_pooled(
         jobs = Jobs(executor, workspace.cache / "fits/pooled", sorted((folder / "rows").iterdir()))
         pooled = kind(jobs, folder / "rows", settings, params.seed)
         identity = jobs.key, settings.model_dump(exclude={"local"}), params.seed
+        datasets = {workspace.label(folder / "rows"): jobs.data}
         # Made one after another, since the first creates Optuna's tables.
-        searches = [Search(f"pooled, {outer.name}", identity, workspace, **pooled.options()) for outer in outers]
+        searches = [Search(workspace, f"pooled, {outer.name}", "pooled", identity, datasets) for outer in outers]
 
         def choose(outer: Outer, search: Search) -> SearchRecord:
             pooled.run(search, outer, advance)
             pooled.write_ensembles(search, outer, folder)
             if outer.held_out and fit_baselines:
                 fit_baselines(pooled.data.fold(outer.held_out), ensemble_path(folder, outer))
-            return search.record()
+            return search.record
 
         # Each search takes its trials in order, so it repeats exactly. Running them together fills the workers.
         with (

@@ -1,6 +1,6 @@
 """The forecast recipe, stage by stage."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from habcast.observations.truth import Seasons
 from habcast.recipes.base import Recipe
 from habcast.recipes.jobs import load_tensorflow
-from habcast.tracking.searches import SearchRecord
 from habcast.workers import workers
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 class ForecastRecipe(Recipe):
     def domain_seasons(self, labelled: Seasons) -> Seasons:
-        """A domain is corrected and scored on given positions only."""
+        """A domain is tuned and scored on given positions only."""
         return labelled._replace(named=[])
 
     def region_seasons(self, labelled: Seasons) -> Seasons:
@@ -35,11 +34,11 @@ class ForecastRecipe(Recipe):
             fit_baselines=lambda fold, ensemble: Baselines.fit(fold).save(Baselines.beside(ensemble)),
         )
 
-    def search(self, executor: Executor, domains: Sequence[str]) -> Iterator[tuple[str, SearchRecord]]:
+    def search(self, executor: Executor, domains: Sequence[str]) -> None:
         from habcast.recipes.forecast.domain import train_domain
 
         for domain in domains:
-            yield domain, train_domain(self.workspace, executor, domain)
+            train_domain(self.workspace, executor, domain)
 
     def coast(self) -> None:
         from habcast.recipes.forecast.coast import train_coast

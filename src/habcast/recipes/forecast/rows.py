@@ -26,6 +26,7 @@ from habcast.targets import LEADS
 from habcast.workspace import Workspace
 
 BLOCK = 32  # cells each way that are featurised at once, which bounds memory on a long coast
+CELL_DAYS_AT_ONCE = 150_000  # that are forecast, for the same reason
 NEARBY = 0.03  # the `Features.nearby` from which a row has a bloom near it
 # The shares of rows without a bloom to come that are kept: with a bloom near, and without. Samples are few anyway.
 KEPT_OF_REPORTS, KEPT_OF_SAMPLES = (0.3, 0.015), (1, 0.3)
@@ -82,6 +83,11 @@ def design_of(params: Params) -> Design:
 def issue_days(season: Season) -> pd.DatetimeIndex:
     """Every day from which some lead falls in the season."""
     return days_from(season.first - LEADS[-1] * DAY, season.last - LEADS[0] * DAY)
+
+
+def spells(days: pd.DatetimeIndex, cells: int) -> Iterator[pd.DatetimeIndex]:
+    length = max(CELL_DAYS_AT_ONCE // cells, 1)
+    return (days[first : first + length] for first in range(0, len(days), length))
 
 
 def write_rows(workspace: Workspace, observations: Observations, seasons: Seasons, target: Path) -> None:

@@ -1,5 +1,6 @@
 """The paper recipe's jobs. They run on workers."""
 
+import time
 from functools import cache
 from pathlib import Path
 
@@ -25,20 +26,21 @@ def batch(arrays: Arrays, part: str) -> Batch:
 
 
 def fit(data: Path, layers: int, epochs: list[int], seed: int) -> Arrays:
-    """Weights, and validation error and accuracy, at each of `epochs`."""
+    """Weights, and validation error and accuracy, and the seconds so far, at each of `epochs`."""
     arrays, random = load_arrays(data), np.random.default_rng([seed, layers])
     train, valid = batch(arrays, "train"), batch(arrays, "validation")
     trainer = paper_trainer(train.inputs[0].shape[1:], layers)
     start = glorot(trainer.model, random)
     orders = np.stack([random.permutation(len(train.target)) for _ in range(epochs[-1])])
-    weights, scores = [], []
+    weights, scores, seconds, began = [], [], [], time.perf_counter()
     for curve in trainer.fit(
         train, valid, start=start, orders=orders, rates=np.full(epochs[-1], RATE), checkpoints=epochs
     ):
         right = (trainer.predict(valid.inputs) >= 0.5) == valid.target
         scores.append([curve[-1, 1], np.mean(right * valid.weight)])
+        seconds.append(time.perf_counter() - began)
         weights.append(pack(trainer.model.get_weights()))
-    return {"weights": np.array(weights), "scores": np.array(scores), "curve": curve}
+    return {"weights": np.array(weights), "scores": np.array(scores), "seconds": np.array(seconds), "curve": curve}
 
 
 def finish(data: Path, layers: int, weights: np.ndarray, folder: Path) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The paper's recipe, stage by stage."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,6 @@ from habcast.errors import HabcastError
 from habcast.observations.truth import Seasons
 from habcast.recipes.base import Recipe
 from habcast.recipes.paper.days import paper_split
-from habcast.tracking.searches import SearchRecord
 
 if TYPE_CHECKING:
     from habcast.scoring.findings import Findings
@@ -27,13 +26,12 @@ class PaperRecipe(Recipe):
         params = self.workspace.params
         return paper_split([xr.open_dataset(self.workspace.cube(domain)) for domain in params.domains], params.seed)
 
-    def search(self, executor: Executor, domains: Sequence[str]) -> Iterator[tuple[str, SearchRecord]]:
+    def search(self, executor: Executor, domains: Sequence[str]) -> None:
         from habcast.recipes.paper.domain import export_best
         from habcast.recipes.paper.search import search_domains
 
         for best in search_domains(self.workspace, executor, domains):
             export_best(self.workspace, executor, best)
-            yield best.domain, best.record
 
     def findings(self) -> Findings:
         from habcast.recipes.paper.findings import paper_findings

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,10 +10,10 @@ import numpy as np
 import optuna
 import xarray as xr
 
-from habcast.files import read_json
+from habcast.files import file_hash, read_json
 from habcast.recipes.jobs import Jobs, load_arrays, save_arrays
 from habcast.recipes.paper.days import paper_arrays
-from habcast.recipes.search import Search, progress
+from habcast.recipes.search import Outcome, Search, curves_of, progress, sized
 from habcast.tracking.searches import SearchRecord
 from habcast.workspace import Workspace
 
@@ -39,9 +40,11 @@ def search_domains(workspace: Workspace, executor: Executor, domains: Sequence[s
     with progress("Search", sum(grid.size for *_, grid in queued.values())) as advance:
         for domain, (jobs, data, grid) in queued.items():
             identity = jobs.key, grid.layers, grid.epochs, params.seed
-            search = Search(f"domain {domain}", identity, workspace, sampler=grid.sampler())
+            cube_path = workspace.cube(domain)
+            datasets = {workspace.label(cube_path): file_hash(cube_path)}
+            search = Search(workspace, f"domain {domain}", domain, identity, datasets)
             weights = grid.run(search, advance)
-            yield Best(domain, search.record(), data, weights)
+            yield Best(domain, search.record, data, weights)
 
 
 class PaperSearch:
@@ -58,19 +61,21 @@ class PaperSearch:
     def size(self) -> int:
         return len(self.layers) * len(self.epochs)
 
-    def sampler(self) -> optuna.samplers.BaseSampler:
-        return optuna.samplers.GridSampler({"layers": self.layers, "epochs": self.epochs}, seed=self.seed)
-
     def run(self, search: Search, advance: Callable[..., None]) -> np.ndarray:
         """Returns the best setting's weights."""
 
-        def objective(trial: optuna.Trial) -> float:
-            run = load_arrays(self.runs[trial.suggest_categorical("layers", self.layers)].result())
-            epochs = trial.suggest_categorical("epochs", self.epochs)
-            loss, accuracy = run["scores"][self.epochs.index(epochs)].tolist()
-            search.note(trial, {"val_mse": loss, "val_accuracy": accuracy}, run["curve"][:epochs])
-            return loss
+        def objective(trial: optuna.Trial) -> Outcome:
+            run, epochs = load_arrays(self.runs[trial.params["layers"]].result()), trial.params["epochs"]
+            loss, accuracy = run["scores"][checkpoint := self.epochs.index(epochs)].tolist()
+            scores = {"val_mse": loss, "val_accuracy": accuracy}
+            return Outcome(
+                sized(**trial.params), loss, scores, curves_of(run["curve"][:epochs]), run["seconds"][checkpoint]
+            )
 
-        search.study.optimize(objective, n_trials=self.size, callbacks=[advance])
-        best = search.ranked()[0].params
+        grid = [{"layers": layers, "epochs": epochs} for layers, epochs in product(self.layers, self.epochs)]
+        search.run(objective, {"layers": self.layers, "epochs": self.epochs}, grid, self.size, advance)
+        winner = search.ranked()[0]
+        best = winner.params
+        why = f"{sized(**best)} had the lowest mean squared error on the validation days, {winner.value:.5f}."
+        search.finish([winner.number], [sized(**best)], why)
         return load_arrays(self.runs[best["layers"]].result())["weights"][self.epochs.index(best["epochs"])]

@@ -1,6 +1,7 @@
 """The forecast recipe for stations, stage by stage. There are no domains, so the pooled model is the one in service."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from habcast.recipes.forecast.recipe import ForecastRecipe
@@ -9,6 +10,7 @@ from habcast.workers import workers
 
 if TYPE_CHECKING:
     from habcast.scoring.findings import Findings
+    from habcast.tracking.gate import GateCases
 
 
 class StationRecipe(ForecastRecipe):
@@ -34,6 +36,11 @@ class StationRecipe(ForecastRecipe):
         from habcast.recipes.stations.findings import station_findings
 
         return station_findings(self.workspace)
+
+    def gate_cases(self, bundle: Path) -> GateCases:
+        from habcast.recipes.stations.gate_cases import sample_cases
+
+        return sample_cases(self.workspace, bundle)
 
 
 RECIPE = StationRecipe
