@@ -10,12 +10,12 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from filelock import FileLock
-
-if TYPE_CHECKING:
-    from mlflow.store.model_registry.sqlalchemy_store import SqlAlchemyStore
+from mlflow.environment_variables import MLFLOW_ENABLE_WORKSPACES
+from mlflow.store.model_registry.sqlalchemy_store import SqlAlchemyStore
+from mlflow.store.model_registry.sqlalchemy_workspace_store import WorkspaceAwareSqlAlchemyStore
 
 DATABASE, ARTIFACTS, LEDGER, LOCK = "mlflow.db", "mlartifacts", "registry.json", ".cache/store.lock"
 RECORDED = "recorded"  # a tag of each registered model: the digest of the ledger's entry that it last agreed with
@@ -25,21 +25,20 @@ def digest(entry: Any) -> str:
     return hashlib.sha256(json.dumps(entry, sort_keys=True).encode()).hexdigest()[:20]
 
 
-def sqlite_store(store_uri: str, **_: object) -> SqlAlchemyStore:
-    from mlflow.environment_variables import MLFLOW_ENABLE_WORKSPACES
-    from mlflow.store.model_registry.sqlalchemy_store import SqlAlchemyStore
-    from mlflow.store.model_registry.sqlalchemy_workspace_store import WorkspaceAwareSqlAlchemyStore
+class AnchoredStore(SqlAlchemyStore):
+    @property
+    def database(self) -> Path:
+        return Path(self.engine.url.database or "").resolve()
 
+    def get_model_version_download_uri(self, name: str, version: str) -> str:
+        location = super().get_model_version_download_uri(name, version)
+        return str(self.database.parent / location) if location.startswith(f"{ARTIFACTS}/") else location
+
+
+def sqlite_store(store_uri: str, **_: object) -> SqlAlchemyStore:
     if MLFLOW_ENABLE_WORKSPACES.get():
         return WorkspaceAwareSqlAlchemyStore(store_uri)
-
-    class AnchoredStore(SqlAlchemyStore):
-        def get_model_version_download_uri(self, name: str, version: str) -> str:
-            location = super().get_model_version_download_uri(name, version)
-            return str(database.parent / location) if location.startswith(f"{ARTIFACTS}/") else location
-
-    store = AnchoredStore(store_uri)
-    database = Path(store.engine.url.database or "").resolve()
+    database = (store := AnchoredStore(store_uri)).database
     if database.name == DATABASE and _is_behind(store, database.parent):
         # Any habcast command that reads the registry restores it first.
         command = [sys.executable, "-P", "-c", "from habcast.cli import main; main()", "models", "list"]

@@ -42,7 +42,7 @@ def verdict(new: GateCases, champion: GateCases, last_day: pd.Timestamp, outdate
 
     has_news = any(unseen(table).any() for table in new.served.values())
     margin = MARGIN if has_news or revised or outdated else SAME_RECORDS_MARGIN
-    found = []
+    found: list[Comparison] = []
     for kind, table in champion.served.items():
         if kind in champion.held_out:
             found += _foreseen(kind, table[unseen(table)], champion.held_out[kind])

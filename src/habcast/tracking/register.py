@@ -90,7 +90,7 @@ class Candidate:
         number = self.built.about.version = str(version.version)
         if "settled" not in version.tags:
             client.update_model_version(model.name, number, self._describe(model.files(number)))
-            link_version(client, version.source.removeprefix("models:/"), model.name, number)
+            link_version(client, str(version.source).removeprefix("models:/"), model.name, number)
         client.set_model_version_tag(model.name, number, "gate", reason)
         if passed:
             model.promote(number)

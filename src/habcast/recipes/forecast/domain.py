@@ -88,10 +88,8 @@ def train_domain(workspace: Workspace, executor: Executor, domain: str) -> None:
     jobs = Jobs(executor, workspace.cache / "fits/domains" / domain, [workspace.cube(domain)], pooled_search["key"])
     outers = outer_folds(data.positioned, params.forecast)
     searches = [LocalSearch(jobs, workspace.pool, params, domain, outer) for outer in reversed(outers)]
-    trained, datasets = (
-        [],
-        pooled_search["datasets"] | {workspace.label(path := workspace.cube(domain)): file_hash(path)},
-    )
+    datasets = pooled_search["datasets"] | {workspace.label(path := workspace.cube(domain)): file_hash(path)}
+    trained: list[Trained] = []
     with progress(f"Domain {domain}", sum(len(local.candidates) for local in searches)) as advance:
         # MLflow shows the search that decides what is served. The others repeat it for the hindcasts, and run after it.
         for local in searches:

@@ -113,7 +113,7 @@ class PooledSearch:
                 fit = load_arrays(self.fit(setting, outer.hidden(block)).result())
                 logits.append(self._logits(setting, outer.hidden(block), block))
                 losses.append(fit["curve"])
-                seconds += fit["seconds"]
+                seconds += float(fit["seconds"])
                 # Each block has a curve of its own, since a pruned trial's mean would be of other seasons.
                 curves[f"val_loss_in_{'-'.join(map(str, sorted({block[0], block[-1]})))}"] = fit["curve"][:, 1].tolist()
                 so_far, rows = np.concatenate(logits), self._rows(outer.blocks[: step + 1])
