@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import httpx
 import numpy as np
@@ -32,6 +34,18 @@ SMALL = {
     "paper.layers": [1, 2],
     "paper.epochs": [5, 10],
 }
+# The least that still trains: bloom records alone, one domain and one network.
+TINY = {
+    "study.years": [2020, 2021, 2022],
+    "grid.east": 128.0043,
+    "domains": {"B": {"name": "Yeosu", "south": 34.4243, "west": 127.5093, "tune": False}},
+    "inputs": [],
+    "sources": {"reports": {"kind": "sightings", "files": "sightings/*"}},
+    "forecast.inputs": [],
+    "forecast.test_from": 2022,
+    "forecast.trials": 1,
+    "forecast.members": 1,
+}
 
 
 def edit_params(root, changes):
@@ -47,6 +61,23 @@ def run(folder, *command, fails=False, **options):
     result = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True, timeout=900, **options)
     assert bool(result.returncode) == fails, result.stdout + result.stderr
     return result.stderr if fails else result.stdout
+
+
+def repro(root, *options, **more):
+    """The stages that ran, besides `code`, which always does."""
+    return re.findall(r"Running stage '(?!code')(.*)'", run(root, "dvc", "repro", *options, **more))
+
+
+def aliases(root, domain):
+    """As the store has them, read without MLflow, whose plugin would bring them up to date."""
+    with closing(sqlite3.connect(root / "mlflow.db")) as database:
+        query = "SELECT alias, version FROM registered_model_aliases WHERE name = ?"
+        return dict(database.execute(query, [f"habcast-demo-{domain}"]))
+
+
+def commit(root, message):
+    run(root, "git", "add", "--all")
+    run(root, "git", "commit", "--message", message)
 
 
 def program(name):

@@ -9,13 +9,14 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import httpx
 import optuna
 import psycopg
 import pytest
 from distributed import Client
 from mlflow import MlflowClient
 
-from tests.support import edit_params, free_port, listening, run, serving, started
+from tests.support import edit_params, free_port, listening, repro, run, serving, started
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def postgres():
 def test_a_cluster_gives_the_local_result_and_survives_a_workers_death(workspace, postgres, tmp_path, same_hindcasts):
     for folder in ("build", "reports", ".dvc/cache/runs", "mlartifacts", *workspace.glob(".cache/*/")):
         shutil.rmtree(workspace / folder)
-    for file in ("mlflow.db", "dvc.lock"):
+    for file in ("mlflow.db", "dvc.lock", "registry.json"):
         (workspace / file).unlink()
     dask, web = free_port(), free_port()
     scheduler, tracking = f"tcp://127.0.0.1:{dask}", f"http://127.0.0.1:{web}"
@@ -67,6 +68,7 @@ def test_a_cluster_gives_the_local_result_and_survives_a_workers_death(workspace
         start("dask", "scheduler", *local, *quiet, "--port", dask, ready=lambda: listening(dask))
         workers = [start("dask", "worker", scheduler, *local, *quiet, "--nthreads", 1, "--no-nanny") for _ in range(2)]
         options = "--backend-store-uri", f"{postgres}/mlflow", "--port", web, "--workers", 1
+        options += "--allowed-hosts", f"tracking.example:{web},127.0.0.1:{web}"
         start(
             "mlflow",
             "server",
@@ -75,20 +77,22 @@ def test_a_cluster_gives_the_local_result_and_survives_a_workers_death(workspace
             ready=lambda: listening(web),
             env=os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
         )
+        for name, status in (("tracking.example", 200), ("other.example", 403)):
+            assert httpx.get(tracking, headers={"Host": f"{name}:{web}"}, trust_env=False).status_code == status
         client = stack.enter_context(Client(scheduler, set_as_default=False))
         client.wait_for_workers(2)
 
         def both_fitting():
             return any(workspace.glob(".cache/fits/pooled/*/*.npz")) and all(client.processing().values())
 
-        with started(workspace, "dvc", "repro", ready=both_fitting) as repro:
+        with started(workspace, "dvc", "repro", ready=both_fitting) as pipeline:
             workers[0].kill()
-            assert repro.wait(900) == 0
+            assert pipeline.wait(900) == 0
         same_hindcasts(workspace)
         assert any("habcast.sources.fields" in names for names in client.run(lambda: list(sys.modules)).values())
         assert len(optuna.get_all_study_names(f"{postgres}/optuna")) == 6
         assert MlflowClient(tracking, tracking).get_registered_model("habcast-demo-A").aliases == {"champion": "1"}
-        assert not any((workspace / "mlartifacts").iterdir()) and "up to date" in run(workspace, "dvc", "repro")
+        assert not any((workspace / "mlartifacts").iterdir()) and repro(workspace) == []
 
         body = json.loads(run(workspace, "habcast", "request", "--domain", "A"))
         with pytest.MonkeyPatch.context() as patch:

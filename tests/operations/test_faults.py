@@ -13,7 +13,7 @@ from habcast.files import file_hash
 from habcast.serving.bundle import open_model
 from habcast.tracking.versions import CHAMPION, registered
 from habcast.workspace import Workspace
-from tests.support import SMALL, edit_params, run, serving, started
+from tests.support import SMALL, edit_params, repro, run, serving, started
 
 
 def champions_answer():
@@ -46,7 +46,7 @@ def running(stage, root):
 
 
 def test_a_kill_at_any_stage_loses_nothing_and_repeats_no_fit(workspace, same_hindcasts):
-    for folder in ("build", "reports", ".dvc/cache/runs", ".cache/fits"):
+    for folder in ("build", "reports", ".dvc/cache/runs", ".cache/fits", ".cache/optuna"):
         shutil.rmtree(workspace / folder)
     (workspace / "dvc.lock").unlink()
     before = stored(workspace)
@@ -129,7 +129,7 @@ def test_a_full_disk(trained, small_disk, monkeypatch):
         ballast.unlink()
         run(root, "dvc", "repro", target)
     assert before.items() <= stored(root).items() and query(root, "PRAGMA integrity_check") == [("ok",)]
-    assert "challenger" in run(root, "habcast", "models", "list")
+    assert "another box of cells" in run(root, "habcast", "models", "list")
 
 
 def test_a_moved_workspace_still_serves(tmp_path):
@@ -140,4 +140,4 @@ def test_a_moved_workspace_still_serves(tmp_path):
     body = json.loads(run(root, "habcast", "request", "--domain", "B"))
     with serving(root, "models:/habcast-demo-B@champion") as client:
         assert client.post("/invocations", json=body).json()["predictions"]["version"] == "1"
-    assert "up to date" in run(root, "dvc", "repro")
+    assert repro(root) == []

@@ -6,7 +6,7 @@ import numpy as np
 from habcast.files import read_json
 from tests.mornings import forecast
 from tests.sources.download.standin import SHORT_STUDY, StandIn
-from tests.support import edit_params, run, served_as_keras
+from tests.support import aliases, edit_params, run, served_as_keras
 
 
 def test_the_paper_recipe_as_a_dvc_experiment(workspace):
@@ -27,6 +27,7 @@ def test_the_paper_recipe_as_a_dvc_experiment(workspace):
     best = min(trials, key=lambda trial: trial["scores"]["val_mse"])["params"]
     assert read_json(workspace / "build/models/A/bundle/model.json")["settings"] == best
 
+    assert aliases(workspace, "A") == {"champion": 1}
     run(workspace, "habcast", "models", "promote", "--domain", "A")
     assert served_as_keras(workspace, "demo", "A", "2023-09-20")["version"] == "2"
     written = forecast(workspace)

@@ -1,4 +1,4 @@
-"""A workspace that release 0.1.0 really built, opened by today's habcast."""
+"""Workspaces that earlier releases really built, opened by today's habcast."""
 
 import json
 import os
@@ -11,21 +11,20 @@ import xarray as xr
 
 from habcast.files import file_hash, read_json, write_json
 from habcast.workspace import TEMPLATE
-from tests.support import SMALL, edit_params, run, serving
+from tests.support import SMALL, TINY, aliases, edit_params, run, serving
 
-RELEASE = "a6e9742"
+FIRST, SECOND = "a6e9742", "632dc8e"
 DAY = "2023-09-15"
 MODEL = "models:/habcast-demo-A@champion"
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    """Runs a command with the release's code, and today's libraries."""
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=TEMPLATE, capture_output=True)
+def released(commit, folder):
+    """Runs a command with a release's code, and today's libraries."""
+    folder.mkdir()
+    archive = subprocess.run(["git", "archive", commit], cwd=TEMPLATE, capture_output=True)
     if archive.returncode:
         assert not os.environ.get("CI"), "CI needs the whole git history"
-        pytest.skip(f"this checkout does not have commit {RELEASE}")
+        pytest.skip(f"this checkout does not have commit {commit}")
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
     return lambda root, *command: run(root, *command, env=os.environ | {"PYTHONPATH": str(folder / "src")})
 
@@ -38,7 +37,8 @@ def kept(root):
     }
 
 
-def test_an_old_workspace_keeps_everything_and_goes_on(release, tmp_path):
+def test_an_old_workspace_keeps_everything_and_goes_on(tmp_path):
+    release = released(FIRST, tmp_path / "release")
     release(tmp_path, "habcast", "init", root := tmp_path / "old")
     edit_params(root, SMALL | {"bulletin.publisher": "Our institute"})
     suite = read_json(root / "expectations/sightings.json")
@@ -108,3 +108,22 @@ def test_an_old_workspace_keeps_everything_and_goes_on(release, tmp_path):
     assert "habcast-demo-coast version 1 is champion" in trained
     run(root, "habcast", "models", "promote", "--domain", "A", "--version", 2)
     assert "version 1 is champion" in run(root, "habcast", "models", "rollback", "--domain", "A")
+
+
+def test_the_second_releases_champions_are_judged_and_kept_with_the_users_stages(tmp_path):
+    release = released(SECOND, tmp_path / "release")
+    release(tmp_path, "habcast", "init", root := tmp_path / "old")
+    edit_params(root, TINY | {"study.months": [9]})
+    pipeline = (root / "dvc.yaml").read_text()
+    (root / "dvc.yaml").write_text(pipeline.replace("deps: [data]", "deps: [data, MLproject]", 1))
+    release(root, "dvc", "repro")
+    versions, before = release(root, "habcast", "models", "list"), kept(root)
+
+    assert "were kept: ingest." in run(root, "habcast", "upgrade")
+    assert "[data, build/code/read, MLproject]" in (root / "dvc.yaml").read_text()
+    assert kept(root) == before and run(root, "habcast", "models", "list") == versions
+    assert "coast version 2 is champion. As good as the champion" in run(root, "dvc", "repro")
+    run(root, "habcast", "models", "rollback", "--domain", "coast")
+    (root / "mlflow.db").unlink()
+    assert json.loads(run(root, "habcast", "request", "--domain", "coast"))["inputs"]["sightings"]
+    assert aliases(root, "coast") == {"champion": 1}

@@ -5,6 +5,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,26 +14,16 @@ import xarray as xr
 from mlflow import MlflowClient
 
 from habcast.files import file_hash, read_json
-from tests.support import edit_params, run
-
-
-def repro(root, *options):
-    return re.findall(r"Running stage '(.*)'", run(root, "dvc", "repro", *options))
+from tests.support import aliases, edit_params, repro, run
 
 
 def store(root):
     return MlflowClient(f"sqlite:///{root}/mlflow.db", f"sqlite:///{root}/mlflow.db")
 
 
-def aliases(root, domain):
-    with closing(sqlite3.connect(root / "mlflow.db")) as database:
-        query = "SELECT alias, version FROM registered_model_aliases WHERE name = ?"
-        return dict(database.execute(query, [f"habcast-demo-{domain}"]))
-
-
 def test_a_finished_pipeline(workspace):
     assert repro(workspace) == []
-    assert run(workspace, "git", "status", "--porcelain") == "?? dvc.lock\n"
+    assert run(workspace, "git", "status", "--porcelain") == "?? dvc.lock\n?? registry.json\n"
     assert "imulated" in (workspace / "reports/report.html").read_text("utf-8")
     assert read_json(workspace / "reports/metrics.json")["simulated"] is True
     assert aliases(workspace, "coast") == {"champion": 1}
@@ -47,28 +38,58 @@ def test_a_finished_pipeline(workspace):
         assert all(path.startswith("mlartifacts/") for (path,) in database.execute(paths))
 
 
-def test_every_trial_is_a_child_run_with_curves_scores_and_lineage(workspace):
+def test_mlflow_shows_what_won_and_why(workspace):
     client = store(workspace)
-    trials = client.search_runs(
-        [client.get_experiment_by_name("habcast-demo").experiment_id], "params.domain = 'pooled'"
-    )
-    assert len(trials) == 4
-    for trial in trials:
+    runs = client.search_runs([client.get_experiment_by_name("habcast-demo").experiment_id])
+    named = {found.info.run_name: found for found in runs}
+    pooled = [found for found in runs if found.data.params.get("domain") == "pooled"]
+    assert len(pooled) == 4 and {found.data.tags["role"] for found in pooled} == {"winner", "member"}
+    for trial in pooled:
         assert trial.data.tags["git_commit"] == run(workspace, "git", "rev-parse", "HEAD").strip()
         assert trial.data.tags["data_hash"] in (workspace / "data.dvc").read_text()
-        assert client.get_run(trial.data.tags["mlflow.parentRunId"]).info.run_name.startswith("pooled")
-        assert trial.data.params["layers"] == "1" and trial.data.metrics["val_log_loss"] > 0
+        assert trial.info.run_name.split(": ")[1] in ("first setting", "with hotspots")
         assert [point.step for point in client.get_metric_history(trial.info.run_id, "val_loss")] == [1, 2, 3, 4, 5, 6]
+        assert "val_loss_in_2021" in trial.data.metrics
+
+    parent = client.get_run(named["domain B, all seasons"].info.run_id)
+    trials = [found for found in runs if found.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
+    grid = {(int(found.data.params["layers"]), int(found.data.params["epochs"])): found.info for found in trials}
+    assert set(grid) == {(0, 0), *product((1, 2, 3), (2, 4, 8))}
+    assert grid[2, 8].end_time - grid[2, 8].start_time > grid[2, 2].end_time - grid[2, 2].start_time > 0
+    (winner,) = (found for found in trials if found.data.tags.get("role") == "winner")
+    assert winner.data.metrics["deciding_loss"] == min(found.data.metrics["deciding_loss"] for found in trials)
+    assert parent.data.tags["winner"] in winner.info.run_name
+    assert f"{winner.data.metrics['deciding_loss']:.6f}" in parent.data.tags["mlflow.note.content"]
+    assert parent.data.tags["pooled_search"] == named["pooled, all seasons"].info.run_id
+    assert {used.dataset.name for used in parent.inputs.dataset_inputs} == {
+        "data",
+        "build/pool/rows",
+        "build/cubes/B.nc",
+    }
+    assert "figures/reliability.png" in [
+        file.path for file in client.list_artifacts(named["report"].info.run_id, "figures")
+    ]
+
+    version = client.get_model_version("habcast-demo-B", "1")
+    logged = client.get_logged_model(version.source.removeprefix("models:/"))
+    score = read_json(workspace / "reports/domains.json")["B"]["table"][0]["average_precision"]
+    assert {metric.key: metric.value for metric in logged.metrics}["held_out_average_precision_1d"] == score
+    assert json.loads(logged.tags["mlflow.modelVersions"]) == [{"name": "habcast-demo-B", "version": "1"}]
+    assert version.description.count(" filters") == 2 and "Inputs that it reads: none" in version.description
+    kept = workspace / logged.artifact_location / "lineage"
+    assert (
+        file_hash(kept / "params.yaml") == file_hash(workspace / "params.yaml") and version.tags["git_dirty"] == "false"
+    )
+    assert file_hash(workspace / "build/cubes/B.nc") in (kept / "dvc.lock").read_text()
 
 
-def test_one_domains_settings_rerun_only_that_domain_and_pass_the_gate(workspace):
-    edit_params(workspace, {"domains.B.south": 34.4513})
+def test_one_domains_settings_rerun_only_that_domain_and_its_old_cells_block_nothing(workspace):
+    edit_params(workspace, {"domains.B.south": 34.4513, "domains.B.tune": False})
     assert repro(workspace) == ["grid@B", "split", "search@B", "evaluate", "register"]
-    assert (aliases(workspace, "A"), aliases(workspace, "B")) == ({"champion": 1}, {"champion": 1, "challenger": 2})
-    assert re.search(r"2 +challenger +forecast +It does not cover", run(workspace, "habcast", "models", "list"))
+    assert (aliases(workspace, "A"), aliases(workspace, "B")) == ({"champion": 1}, {"champion": 2})
+    assert re.search(r"2 +champion +forecast .* another box of cells", run(workspace, "habcast", "models", "list"))
+    assert read_json(workspace / "registry.json")["models"]["habcast-demo-B"]["versions"]["2"]["git_dirty"] == "true"
 
-    run(workspace, "habcast", "models", "promote", "--domain", "B")
-    assert aliases(workspace, "B") == {"champion": 2}
     run(workspace, "habcast", "models", "rollback", "--domain", "B")
     repro(workspace)
     assert aliases(workspace, "B") == {"champion": 1}
@@ -77,30 +98,14 @@ def test_one_domains_settings_rerun_only_that_domain_and_pass_the_gate(workspace
 
 
 def test_a_lost_store_is_noticed_and_refilled_also_by_mlflow_run(workspace):
-    (workspace / "mlflow.db").unlink()
-    assert "register" in json.loads(run(workspace, "dvc", "status", "--json"))
-    assert repro(workspace) == ["register"]
-    assert aliases(workspace, "A") == {"champion": 1} and len(store(workspace).search_runs(["1"])) > 8
-    (workspace / "mlflow.db").unlink()
-    run(workspace, "mlflow", "run", ".", "--env-manager", "local")
-    assert aliases(workspace, "B") == {"champion": 1}
-
     shutil.rmtree(workspace / "mlartifacts")
     assert "are gone" in run(workspace, "habcast", "request", "--domain", "B", fails=True)
-    assert repro(workspace) == ["register"] and aliases(workspace, "B") == {"champion": 2}
+    assert repro(workspace) == ["register"] and aliases(workspace, "B") == {"champion": 1}
+    assert len(list(workspace.glob("mlartifacts/models/*/artifacts/data/bundle/model.onnx"))) == 3
 
-
-def test_push_and_pull_restore_raw_and_gridded_data(workspace, tmp_path):
-    run(workspace, "dvc", "remote", "add", "--default", "shelf", tmp_path / "shelf")
-    run(workspace, "dvc", "push")
-    run(workspace, "git", "add", "--all")
-    run(workspace, "git", "commit", "--message", "Train")
-    run(tmp_path, "git", "clone", workspace, "clone")
-    run(tmp_path / "clone", "dvc", "pull")
-    files = [
-        path.relative_to(workspace) for part in ("data", "build/cubes") for path in (workspace / part).rglob("*.*")
-    ]
-    assert len(files) > 5 and all(file_hash(workspace / name) == file_hash(tmp_path / "clone" / name) for name in files)
+    (workspace / "mlflow.db").unlink()
+    run(workspace, "mlflow", "run", ".", "--env-manager", "local")
+    assert aliases(workspace, "A") == {"champion": 1} and len(store(workspace).search_runs(["1"])) > 26
 
 
 def test_later_observations_of_a_held_out_season_leave_a_hindcast_unchanged(workspace, trained):

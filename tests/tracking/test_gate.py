@@ -1,24 +1,49 @@
 import numpy as np
+import pandas as pd
 
-from habcast.scoring.hindcasts import MODEL, with_doubt
-from habcast.tracking.gate import verdict
-from tests.scoring.made import hindcast
+from habcast.tracking.gate import GateCases, verdict
 
-
-def test_the_gate_compares_shared_days_only():
-    bloom = np.random.default_rng(0).random((20, 3, 3)) < 0.3
-    good, poor = (bloom * 0.6 + 0.1)[None], (~bloom * 0.2 + 0.1)[None]
-    champion = hindcast(bloom[:10], good[:, :10])
-    assert verdict(champion, champion)[0] and verdict(champion, hindcast(bloom, poor))[0]
-    assert verdict(hindcast(bloom, np.concatenate([good[:, :10], poor[:, 10:]], axis=1)), champion)[0]
-    passed, reason = verdict(hindcast(bloom, poor), champion)
-    assert not passed and reason.startswith("Worse than the champion on 10 shared days")
-    assert not verdict(hindcast(bloom, good, "2020-07-01"), champion)[0]
+DAYS = pd.date_range("2022-08-01", periods=40)
+LAST_SEEN = DAYS[19]
+BLOOM = np.random.default_rng(0).random((len(DAYS), 9)) < 0.3
+GOOD, POOR = BLOOM * 0.6 + 0.1, ~BLOOM * 0.2 + 0.1
 
 
-def test_warnings_given_in_doubt_earn_no_credit():
-    bloom = np.random.default_rng(0).random((20, 3, 3)) < 0.3
-    hits_only = hindcast(bloom, np.where(bloom, 0.9, np.nan)[None])
-    champion = hindcast(bloom, (bloom * 0.6 + 0.1)[None])
-    assert verdict(hits_only, champion)[0]
-    assert not verdict(with_doubt(hits_only, {MODEL: np.ones((1, *bloom.shape), bool)}), champion)[0]
+def table(chances, days=slice(None), bloom=BLOOM):
+    day, place = (axis[days].ravel() for axis in np.indices(bloom.shape))
+    known = {"probability": chances[days].ravel(), "outcome": bloom[days].ravel() * 1.0}
+    return pd.DataFrame({"place": place, "level": 0.0, "lead": 1, "day": DAYS[day], **known})
+
+
+def cases(served=GOOD, held_out=GOOD, bloom=BLOOM, **others):
+    tables = {"cells": table(served, bloom=bloom)} | {kind: table(chances) for kind, chances in others.items()}
+    return GateCases(tables, {"cells": table(held_out, slice(20))})
+
+
+def test_equal_hindcasts_do_not_hide_a_worse_served_model():
+    assert verdict(cases(), cases(), LAST_SEEN).passed
+    passed, reason = verdict(cases(np.concatenate([POOR[:20], GOOD[20:]])), cases(), LAST_SEEN)
+    assert not passed and "served cells on earlier days (20 days)" in reason and "new days" not in reason
+    assert "held-out cells" in verdict(cases(held_out=POOR), cases(), LAST_SEEN).reason
+    passed, reason = verdict(cases(sites=POOR), cases(sites=GOOD), LAST_SEEN)
+    assert not passed and "sites" in reason and "cells" not in reason
+
+
+def test_a_model_that_has_learnt_scrambled_days_is_held_back():
+    scrambled = np.concatenate([BLOOM[:20], BLOOM[:19:-1]])
+    learnt = cases(scrambled * 0.6 + 0.1, bloom=scrambled)
+    passed, reason = verdict(learnt, cases(bloom=scrambled), LAST_SEEN)
+    assert not passed and "Check the dates" in reason
+
+
+def test_a_small_loss_is_allowed_only_where_there_are_new_records():
+    slightly_worse = cases(held_out=GOOD - BLOOM * 0.01)
+    assert verdict(slightly_worse, cases(), LAST_SEEN).passed
+    assert not verdict(slightly_worse, cases(), DAYS[-1]).passed
+
+
+def test_an_outdated_champion_counts_only_for_what_it_shares():
+    apart = GateCases({"stations": table(GOOD)}, {})
+    assert not verdict(cases(), apart, LAST_SEEN).passed
+    assert verdict(cases(), apart, LAST_SEEN, "recipe").passed
+    assert not verdict(cases(POOR), cases(), LAST_SEEN, "labels.levels").passed

@@ -34,6 +34,7 @@ app.add_typer(pipeline.app, name="stage")
 def main() -> None:
     collect_seldom()
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")  # its errors are raised as well
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     try:
         app()
     except (HabcastError, OSError) as error:
