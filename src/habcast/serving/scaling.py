@@ -27,7 +27,7 @@ class Scaler(NamedTuple):
 
 
 def taper(rows: int, columns: int) -> np.ndarray:
-    """The share of a domain's own correction in each cell. It is 0 on the edge, so neighbouring domains meet."""
+    """The share of a domain's own network in each cell. It is 0 on the edge, so neighbouring domains meet."""
     row, column = (np.minimum(np.arange(size), np.arange(size)[::-1]) for size in (rows, columns))
     return np.minimum(np.minimum.outer(row, column) / 2, 1).astype("f4")
 

@@ -1,1 +1,1 @@
-"""The default recipe: a pooled ensemble on recent records, with a correction for each domain."""
+"""The default recipe: a pooled ensemble on recent records, with a network of its own for each domain."""

@@ -19,6 +19,9 @@ from habcast.recipes.search import Outcome, Search, curves_of, sized
 from habcast.serving.scaling import taper
 
 MIN_BLOOMS = 100  # bloom cell-days below which a domain keeps the pooled model as it is
+# The best of many networks gains a little by chance. One that is a whole model must save this share of the validation
+# loss to be worth its risk, and one member of an ensemble its part of that.
+MIN_GAIN = 0.02
 AS_IT_IS = {"layers": 0, "epochs": 0}  # the first trial, which has no network of its own
 
 
@@ -58,6 +61,8 @@ class LocalSearch:
         row, column = (data.rows.cell[rows] - [span.start for span in self.window]).T
         share = taper(*(span.stop - span.start for span in self.window))[row, column, None]
 
+        handicap = MIN_GAIN / len(members)
+
         def calibrated(logits: np.ndarray) -> np.ndarray:
             return pooled.calibrate(logits, data.rows.named[rows, None])
 
@@ -78,22 +83,22 @@ class LocalSearch:
             scores = as_served(np.concatenate([fit["logits"][checkpoint] for fit in fits]))
             curves = curves_of(np.mean([fit["curve"][:epochs] for fit in fits], axis=0))
             seconds = sum(fit["seconds"][checkpoint] for fit in fits)
-            return Outcome(sized(**trial.params), scores["val_log_loss"], scores, curves, seconds)
+            return Outcome(sized(**trial.params), scores["val_log_loss"] * (1 + handicap), scores, curves, seconds)
 
         space = {"layers": [0, *self.layers], "epochs": [0, *self.epochs]}
         search.run(objective, space, self.candidates, len(self.candidates), advance)
         winner, filters = search.ranked()[0], pooled.members[0].filters
         if winner.params == AS_IT_IS:
-            search.finish([winner.number], pooled_networks, self._why(search))
+            search.finish([winner.number], pooled_networks, self._why(search, handicap))
             return None
         own = (
             f"Domain {self.domain}'s own: {sized(**winner.params)}, {filters} filters, from the pooled winner's weights"
         )
-        search.finish([winner.number], [own, *pooled_networks[1:]], self._why(search))
+        search.finish([winner.number], [own, *pooled_networks[1:]], self._why(search, handicap))
         refit = self._fit(winner.params["layers"], [winner.params["epochs"]], ())
         return Member(winner.params["layers"], filters, load_arrays(refit.result())["weights"][0])
 
-    def _why(self, search: Search) -> str:
+    def _why(self, search: Search, handicap: float) -> str:
         kept = f"Domain {self.domain} is served by the pooled model as it is"
         if not self.tune:
             return f"{kept}, since domains.{self.domain}.tune is false."
@@ -102,8 +107,9 @@ class LocalSearch:
         ranked = search.ranked()
         pooled, best = (next(one for one in ranked if (one.params == AS_IT_IS) == wanted) for wanted in (True, False))
         evidence = (
-            f"Of {len(ranked) - 1} networks of its own, **{sized(**best.params)}** had the lowest log loss on the "
-            f"domain's validation days: {best.value:.6f}, against {pooled.value:.6f} for the pooled model as it is. "
-            "Each was scored as it would be served, in the place of the pooled winner in the ensemble."
+            f"Of {len(ranked) - 1} networks of its own, **{sized(**best.params)}** had the lowest deciding loss: "
+            f"{best.value:.6f}, against {pooled.value:.6f} for the pooled model as it is. That is the log loss on the "
+            "domain's validation days, with the network in the pooled winner's place in the ensemble. It is raised "
+            f"by {handicap:.1%} for a network of the domain's own, which could gain that much by chance."
         )
         return f"{kept}. {evidence}" if ranked[0] is pooled else f"Domain {self.domain} has its own network. {evidence}"
