@@ -49,9 +49,9 @@ def test_experiments_clones_and_older_commits(workspace, tmp_path):
     commit(workspace, "Move B")
     run(workspace, "habcast", "models", "rollback", "--domain", "B")
     commit(workspace, "Roll B back")
+    run(workspace, "dvc", "push")
     run(workspace, "dvc", "exp", "run")
     assert aliases(workspace, "B") == {"champion": 1}
-    run(workspace, "dvc", "push")
 
     run(tmp_path, "git", "clone", workspace, clone := tmp_path / "clone")
     assert "Run `dvc pull`" in run(clone, "habcast", "models", "promote", "--domain", "B", "--version", 2, fails=True)
