@@ -19,9 +19,9 @@ PIER, LOCH, LAGOON = PLACES
 CALM = [(name, "2021-06-15", 0) for name in PLACES]
 
 
-def peaks(*rows, day=DAY):
+def peaks(*rows, day=DAY, **columns):
     """Each station's band or reason. A request must give the same."""
-    observations = Observations(records(*rows), [])
+    observations = Observations(records(*rows).assign(**{key: np.array(own) for key, own in columns.items()}), [])
     rows = MODEL.forecast(observations, day).rows()
     body = json.loads(json.dumps(MODEL.request(observations, day, MODEL.about.rules)))
     assert [row for row in MODEL.answer(body)["places"] if "level" in row] == rows
@@ -40,6 +40,13 @@ def test_doubt_takes_away_low_and_never_a_warning():
     assert peaks(*CALM, (PIER, "2021-06-14", None))[PIER] == "low"
     found = peaks(*CALM, (LOCH, "2021-06-16", 400), ("Nowhere", "2021-06-17", 900))
     assert found == {PIER: "unplaced bloom", LOCH: "raised", LAGOON: "unplaced bloom"}
+
+
+def test_a_clean_result_settles_no_high_one_in_another_shellfish_or_under_another_name():
+    high, clean = (PIER, "2021-06-16", 400), (PIER, "2021-06-17", 0)
+    assert peaks(high, clean, host=["mussel", "Mussel"]) == {PIER: "low"}
+    assert peaks(high, clean, host=["mussel", "clam"]) == {PIER: "high result at the same spot"}
+    assert peaks(high, clean, station=["N. Pier", PIER]) == {"N. Pier": "raised", PIER: "high result at the same spot"}
 
 
 def test_a_window_that_leaves_the_season_is_never_low():

@@ -53,6 +53,8 @@ def test_a_southern_programme_across_the_date_line(tmp_path):
         (lambda table: table.drop(columns=["lat", "lon"]), DSP, "--positions"),
         (lambda table: table.assign(lat=6e5, lon=2e5), DSP, "--crs"),
         (lambda table: table.assign(site="raft"), DSP, "km apart.*--station"),
+        (lambda table: table.rename(columns={"date": "taken"}), DSP, "--date-column"),
+        (lambda table: table.replace({"DSP (µg/kg)": {0: -999}}), DSP, "negative.*--missing"),
         (lambda table: table.assign(date="03/04/2020"), DSP, "--date-order"),
         (lambda table: table.assign(**{"DSP (mg/kg)": 1}), DSP, "could each hold DSP. Choose one in --column"),
         (lambda table: table.rename(columns={"DSP (µg/kg)": "Karenia"}), Wishes("Karenia", [160]), "--unit"),

@@ -146,3 +146,10 @@ def test_other_taxa_do_not_clear_a_sample_whose_count_was_lost_and_a_nameless_ro
     assert Stations.of(records).name.tolist() == ["A"] and Results.of(records, Stations.of(records)).value.tolist() == [
         7
     ]
+
+
+def test_a_mistyped_year_or_another_toxins_file_is_caught(read):
+    rows = read(f"site,lat,lon,date,PSP\n{AT},1\nA,44,-69,2021-05-10,2\nA,44,-69,2011-05-17,400")
+    assert rows.finding.tolist() == ["value", "value", "undated"]
+    with pytest.raises(HabcastError, match="no PSP column"):
+        read(f"site,lat,lon,date,toxicity\n{AT},1", name="dsp_2021.csv")

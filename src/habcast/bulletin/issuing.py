@@ -14,7 +14,6 @@ from habcast.sources.place_lists import Places
 from habcast.workspace import Workspace
 
 MOST_ROWS = 10  # of the records to blame, that are named
-NEWER = "Add newer files to data/, or run `habcast fetch --date today`."
 
 
 class Issued(NamedTuple):

@@ -8,7 +8,7 @@ from pathlib import Path
 from habcast.bulletin import exports, page
 from habcast.bulletin.changes import Yesterday
 from habcast.bulletin.content import Content
-from habcast.bulletin.issuing import NEWER, Issued, file_hashes, records_to_blame, write_sms
+from habcast.bulletin.issuing import Issued, file_hashes, records_to_blame, write_sms
 from habcast.bulletin.languages import load_languages
 from habcast.bulletin.stations.publish import publish_stations
 from habcast.daily.archive import AREAS, MAPS, PLACES, RECORD, open_archive
@@ -28,6 +28,7 @@ from habcast.sources.tables.writing import write_csv
 from habcast.targets import COAST
 from habcast.workspace import Workspace
 
+NEWER = "Add newer files to data/, or run `habcast fetch --date today`."
 REMEDIES: dict[Doubt | Notice, str] = {
     Doubt.STALE: f"{NEWER} A clear survey at a position speaks for that place alone.",
     Doubt.SILENCE: "Add the later reports. If the water was found clear, add a dated row whose species is `none`.",

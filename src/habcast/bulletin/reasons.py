@@ -12,6 +12,7 @@ REASONS: dict[Doubt | Fault | Remark, Text] = {
     Doubt.STALE: say("There are no recent bloom records."),
     Doubt.SILENCE: say("No survey has followed up the last bloom."),
     Doubt.PARTLY_OUTSIDE: say("Part of it lies outside the forecast's waters."),
+    Doubt.SAME_SPOT: say("Another recent sample from this spot reached the level."),
     Doubt.UNSAMPLED: say("No recent sample was taken nearby."),
     Doubt.UNCALIBRATED: say("This model cannot rule out a bloom."),
     Fault.NO_MODEL: say("No model is in service."),

@@ -33,6 +33,8 @@ def init(
     decimal: Literal["point", "comma"] | None = None,
     sheet: Annotated[str | None, typer.Option(help="Of a workbook that has several.")] = None,
     timezone: Annotated[str | None, typer.Option(help="An IANA name. By default, that of the stations.")] = None,
+    date_column: Annotated[str | None, typer.Option(help="The header of the samples' dates.")] = None,
+    missing: Annotated[list[str] | None, typer.Option(help="What marks a missing result, such as -999.")] = None,
 ) -> None:
     """Make a workspace that is ready for `dvc repro`: a bundled study, or one worked out from your own files.
 
@@ -41,7 +43,7 @@ def init(
     from habcast.setup.create import bundled_settings, check_folder, create
 
     check_folder(folder, data)
-    settling = unit, column, station, positions, crs, date_order, decimal, sheet, timezone
+    settling = unit, column, station, positions, crs, date_order, decimal, sheet, timezone, date_column, missing
     if target and data and level and not study:
         from habcast.setup.choices import worked_out
         from habcast.setup.survey import Wishes

@@ -98,7 +98,8 @@ def _set_aside(day: pd.Timestamp, observations: Observations, losses: Losses) ->
         current = strays.time.between(day - HISTORY, day) | (strays.problem == FUTURE)
         rows += [describe(stray) for _, stray in strays[current].drop_duplicates(["file", "row"]).iterrows()]
     later = observations.records[observations.records.date > day.to_datetime64()]
-    if len(later) and later.date.min() == later.date.max():  # one later day alone looks like a mistyped date
+    # One later day alone looks like a mistyped date, unless it is a whole round of stations.
+    if len(later) and later.date.min() == later.date.max() and len(set(later.station)) == 1:
         listed = later.to_frame().drop_duplicates(["file", "row"])[["file", "row", "date"]].itertuples(index=False)
         rows += [
             f"{file}, row {row}, {when.date()}: the record is dated after the issue day." for file, row, when in listed

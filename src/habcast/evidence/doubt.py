@@ -33,6 +33,7 @@ class Doubt(StrEnum):
     CALLED_OFF = "surveys called off"
     STALE = "stale records"
     SILENCE = "no report since a bloom"
+    SAME_SPOT = "high result at the same spot"  # of a station alone
     UNSAMPLED = "no recent sample"
     UNCALIBRATED = "uncalibrated model"
     PARTLY_OUTSIDE = "partly outside the grid"  # of an area alone

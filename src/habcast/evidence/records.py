@@ -59,6 +59,7 @@ RECORDS = {
     "problem": "str",  # why the row was set aside, if it was
     "station": "str",  # its name or code, in a study of stations
     "station_name": "str",  # where the table gives one beside a code
+    "host": "str",  # the shellfish that held a toxin
     "file": "str",
     "row": "int64",
 }
@@ -66,7 +67,7 @@ DEFAULTS = {
     **dict.fromkeys(("lat", "lon", "value"), float("nan")),
     **dict.fromkeys(("confidence", "credence"), 1.0),
     **dict.fromkeys(("from_text", "superseded"), False),
-    **dict.fromkeys(("report", "problem", "station", "station_name", "file"), ""),
+    **dict.fromkeys(("report", "problem", "station", "station_name", "host", "file"), ""),
     "bound": Bound.EXACT.value,
     "row": 0,
 }
@@ -91,6 +92,7 @@ class Records:
     problem: np.ndarray
     station: np.ndarray
     station_name: np.ndarray
+    host: np.ndarray
     file: np.ndarray
     row: np.ndarray
 

@@ -13,10 +13,12 @@ from habcast.errors import HabcastError
 from habcast.evidence.doubt import LONG_DOUBT_DAYS, NEVER, Doubt
 from habcast.evidence.records import CONCLUSIVE, DOUBTFUL, Finding, Placement, Records, among
 from habcast.evidence.rules import MISSED_VISITS, RECENT_DAYS, WEEKLY_RECENT_DAYS, Rules
+from habcast.grid.lattice import distance_km
 from habcast.seasons import day_numbers
 
 MAX_STATIONS = 5000  # every station is weighed against every other
 NO_STATION = -1
+SPOT_KM = 0.5  # stations so close may be one, under two spellings or for two kinds of shellfish
 LONGEST_TRUST = 60  # days for which a result can vouch for its station, however seldom it is sampled
 
 
@@ -59,7 +61,8 @@ class Stations:
         if len(self) > MAX_STATIONS:
             raise HabcastError(
                 f"There are {len(self):,} stations, and the limit is {MAX_STATIONS:,}. "
-                "Check that the source's columns.station names stations and not samples, or split the study."
+                "Check that the source's columns.station names stations and not samples. "
+                "Samples from changing places need a map, such as that of the study florida."
             )
 
     def __len__(self) -> int:
@@ -174,5 +177,28 @@ def station_doubts(
         Doubt.UNPLACED: last(rules.is_bloom(records) & astray, rules.recent_days, anywhere=True),
         Doubt.UNREADABLE: np.fmax.reduce(lost),
         Doubt.STALE: np.where(stale, newest, np.nan),
+        Doubt.SAME_SPOT: _high_at_the_spot(records, stations, rules, station, day),
         Doubt.UNSAMPLED: np.where((day - sampled > rules.recent_days) & ~stale, NEVER, np.nan),
     }
+
+
+def _high_at_the_spot(
+    records: Records, stations: Stations, rules: Rules, station: np.ndarray, day: np.ndarray
+) -> np.ndarray:
+    """A low result does not settle a recent high one in another shellfish, or under another name at the same spot."""
+    found, under = np.full(len(day), np.nan), ~(Results.of(records, stations).latest(station, day)[1] >= rules.level)
+    asked_of, none = pd.Series(station).groupby(station).indices, np.empty(0, int)
+    sound = sound_results(records)
+    series = pd.DataFrame(
+        {"station": stations.numbers(sound.station), "host": pd.Index(sound.host, dtype=str).str.casefold()}
+    )
+    for rows in series.groupby(["station", "host"]).indices.values():
+        own = series.station.iloc[rows[0]]
+        if own == NO_STATION or not rules.is_bloom(sound[rows]).any():
+            continue
+        near = distance_km(stations.lat[own], stations.lon[own], stations.lat, stations.lon) <= SPOT_KM
+        at = np.concatenate([asked_of.get(number, none) for number in np.flatnonzero(near)])
+        sampled, value = Results.of(sound[rows], stations).latest(np.full(len(at), own), day[at])
+        high = under[at] & (value >= rules.level) & (day[at] - sampled <= rules.recent_days)
+        found[at[high]] = np.fmax(found[at[high]], sampled[high])
+    return found

@@ -18,7 +18,7 @@ from habcast.targets import ANY_REPORT, WINDOWS, Place, Target, windows
 DIGITS = 7  # what single precision holds. Every interface gives the same ones.
 DOUBTS = list(Doubt)
 NO_DOUBT = -1
-STANDING = (Doubt.UNSAMPLED, Doubt.UNCALIBRATED)  # these hold somewhere on any day, and are no fault of a feed
+STANDING = (Doubt.SAME_SPOT, Doubt.UNSAMPLED, Doubt.UNCALIBRATED)  # these are no fault of a feed
 
 
 class Notice(StrEnum):
@@ -46,6 +46,7 @@ MESSAGES: dict[Doubt | Notice, str] = {
     Doubt.CALLED_OFF: "The bulletin of {day} reports no survey.",
     Doubt.STALE: "The bloom records end on {day}.",
     Doubt.SILENCE: "No survey has followed up the bloom of {day}.",
+    Doubt.SAME_SPOT: "On {day} a station's spot had a high result, in another shellfish or under another name.",
     Doubt.UNSAMPLED: "Some places have no recent sample.",
     Doubt.UNCALIBRATED: "The paper's network reads no bloom records and is not calibrated, so it cannot say low.",
     Doubt.PARTLY_OUTSIDE: "Part of the area lies outside the grid, where nothing is known.",

@@ -29,6 +29,7 @@ class Sample(TypedDict, total=False):
     value: Required[Annotated[float, Field(ge=0, le=1e12)] | None]  # null for a result that was lost
     lat: Latitude | None  # needed for a station that the model does not know
     lon: Longitude | None
+    host: Annotated[str, Field(max_length=200)] | None  # the shellfish
     undated: bool | None  # its date is a guess
 
 
@@ -75,6 +76,7 @@ def read_samples(given: Any, known: Stations, rules: Rules) -> Records:
         "finding": np.select([undated, np.isnan(value)], [Finding.UNDATED, Finding.UNREADABLE], Finding.VALUE),
         "value": value,
         "station": name,
+        "host": [sample.get("host") or "" for sample in sent],
     }
     return place(Records.of(columns), rules, None)
 
@@ -98,6 +100,7 @@ def write_samples(records: Records, stations: Stations, since: pd.Timestamp) -> 
                 "lat": float(stations.lat[own]),
                 "lon": float(stations.lon[own]),
             }
+        sample |= {"host": records.host[row]} if records.host[row] else {}
         samples.append(sample | ({"undated": True} if records.finding[row] == Finding.UNDATED else {}))
     return samples
 

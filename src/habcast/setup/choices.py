@@ -11,6 +11,7 @@ import pandas as pd
 from ruamel.yaml import CommentedMap, CommentedSeq
 from tzfpy import get_tz
 
+from habcast.config.study import Quality
 from habcast.errors import HabcastError
 from habcast.evidence.records import Placement, Records
 from habcast.evidence.stations import NO_STATION, Results, Stations
@@ -44,7 +45,12 @@ def worked_out(folder: Path, data: Path, wishes: Wishes) -> tuple[Any, list[str]
     """The study's params.yaml, and what was chosen and why, in lines."""
     found = survey(data, wishes)
     records = found.records[found.records.date <= today("UTC").to_datetime64()]
-    stations = Stations.of(records)
+    if (negative := records.value < 0).mean() > Quality().max_bad_share:
+        raise HabcastError(
+            f"{records.file[negative][0]}, row {records.row[negative][0]}: {negative.sum():,} results are negative, "
+            f"such as {records.value[negative][0]:g}. If that marks a missing result, say so with --missing."
+        )
+    stations = Stations.of(records := records[~negative])
     results = Results.of(records, stations)
     if not len(results.day):
         raise HabcastError(f"No result for {wishes.target} has a position. Give a table of stations with --positions.")

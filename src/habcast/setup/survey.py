@@ -22,7 +22,7 @@ from habcast.sources.station_places import station_places
 from habcast.sources.tables import Table, UnitError, headers, read_table
 from habcast.sources.toxins import toxin_columns, toxin_group
 
-MOST_FILES = 5000
+MOST_FILES, MOST_SHOWN = 5000, 6
 # Readers name the setting that would settle a doubt. Before there is a params.yaml, a flag does.
 FLAGS = {
     r"columns\.(count|value)": "--column",
@@ -34,6 +34,7 @@ FLAGS = {
     "positions": "--positions",
     "crs": "--crs",
     "sheet": "--sheet",
+    "missing": "--missing",
 }
 
 
@@ -52,6 +53,8 @@ class Wishes:
     decimal: str | None = None
     sheet: str | None = None
     timezone: str | None = None
+    date_column: str | None = None
+    missing: list[str] | None = None
 
 
 class Found(NamedTuple):
@@ -74,21 +77,18 @@ def survey(data: Path, wishes: Wishes) -> Found:
 
 
 def _survey(data: Path, wishes: Wishes) -> Found:
-    layout = {key: value for key in ("date_order", "decimal", "sheet", "crs") if (value := getattr(wishes, key))}
+    layout = {
+        key: value for key in ("date_order", "decimal", "sheet", "crs", "missing") if (value := getattr(wishes, key))
+    }
+    named = {role: header for role, header in (("date", wishes.date_column), ("station", wishes.station)) if header}
     tables, unreadable = _tables(data, Layout(**layout))
-    dated = {name: table for name, table in tables.items() if table.find("date") or table.find("day")}
+    dated = {name: table for name, table in tables.items() if _is_dated(table, wishes)}
     ours = {name: table for name, table in dated.items() if _holds(table, wishes)}
     if not ours:
-        seen = "".join(f"\n  {name}: {', '.join(table.cells.columns[:12])}" for name, table in list(tables.items())[:8])
-        raise HabcastError(
-            f"No table in {data} has dates and {wishes.target!r}. Give --target as the files spell it, or the header "
-            f"of its column with --column. The tables have:{seen or ' nothing'}"
-            + "".join(f"\n  {why}" for why in unreadable[:3])
-        )
+        raise _nothing_found(data, tables, unreadable, wishes)
     labels, block = _target(next(iter(ours.values())), wishes)
     source = {"kind": "sightings", "files": _patterns(list(ours), [*tables]), **layout, **block}
-    if wishes.station:
-        source["columns"] = source.get("columns", {}) | {"station": wishes.station}
+    source |= {"columns": source.get("columns", {}) | named} if named else {}
     options: list[str | None] = [wishes.positions]
     if not wishes.positions and not all(table.find("lat") for table in ours.values()):
         lists = [
@@ -116,6 +116,21 @@ def _tables(data: Path, layout: Layout) -> tuple[dict[str, Table], list[str]]:
             tables.pop(name, None)
             unreadable.append(str(error))
     return tables, unreadable
+
+
+def _is_dated(table: Table, wishes: Wishes) -> bool:
+    if wishes.date_column:
+        return bool(table.matching(re.escape(headers.squeezed(wishes.date_column))))
+    return bool(table.find("date") or table.find("day"))
+
+
+def _nothing_found(data: Path, tables: dict[str, Table], unreadable: list[str], wishes: Wishes) -> HabcastError:
+    remedy = "Give --target as the files spell it, or the header of its column with --column."
+    if any(_holds(table, wishes) for table in tables.values()):
+        remedy = "Give the header of the dates with --date-column."
+    headings = [f"{name}: {', '.join(table.cells.columns[:12])}" for name, table in tables.items()]
+    problem = f"No table in {data} has dates and {wishes.target!r}, with a row for each sample. {remedy}"
+    return HabcastError("\n  ".join([problem, *unreadable[:MOST_SHOWN], *headings[:MOST_SHOWN]]))
 
 
 def _named_columns(table: Table, wishes: Wishes) -> list[str]:

@@ -1,6 +1,7 @@
 """Read the results of a study that forecasts a toxin, or any other quantity with a unit of its own."""
 
 import re
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -92,9 +93,10 @@ def _unnamed_toxins(table: Table) -> list[str]:
 
 
 def _is_about_one_toxin(table: Table, quantity: str) -> bool:
-    """Whether results that name no toxin can be ours: no row says that it is about another."""
+    """Whether results that name no toxin can be ours: neither the file's name nor a row says otherwise."""
     named = (toxin_group(text) for column in table.matching(PARAMETER) for text in table.cells[column].unique())
-    return bool(toxin_group(quantity)) and not any(named)
+    ours = toxin_group(quantity)
+    return bool(ours) and toxin_group(PurePosixPath(table.name).name) in (ours, None) and not any(named)
 
 
 def _may_name(text: str, quantity: str) -> bool:

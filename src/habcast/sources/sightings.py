@@ -26,6 +26,7 @@ YES = ("1", "yes", "y", "true", "present", "detected", "o", "유", "있음")
 NO = ("0", "no", "n", "false", "absent", "not detected", "notdetected", "x", "무", "없음")
 NOT_MEASURED = r"0(\.0*)?( ?~ ?0(\.0*)?)?"  # as NIFS writes a temperature that nobody took
 LONGEST_INTERVAL = pd.Timedelta(days=31)  # a longer one says too little about any day
+YEAR = pd.Timedelta(days=365.25)
 GARBLED, HALVED = "has a position that is not a number", "has only half a position"
 NO_PLACE = "is from a station without a position"
 CALLED_OFF = re.compile(
@@ -115,6 +116,7 @@ def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     rows["days"] = length.dt.days.where(dated, 0).astype(int) + 1
     rows["value"] = np.nan if counts is None else counts.value
     rows["bound"] = Bound.EXACT if counts is None else counts.bound
+    rows["host"] = table.text("species") if labels.quantity and table.find("species") else ""
     rows["name"] = "" if names is None else names
     rows["taxon"] = Taxon.TARGET if names is None else taxa(names, labels.species)
     if counts is not None:
@@ -137,14 +139,15 @@ def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     ragged = rows.index.isin(table.ragged)
     rows.loc[ragged, ["taxon", "value", "problem"]] = Taxon.DOUBTFUL, np.nan, "has more cells than there are headers"
     rows.loc[rows.undated, "problem"] = "has no readable date"
-    rows.loc[slipped, "problem"] = "is dated a year before the rows around it"
+    rows.loc[slipped, "problem"] = "is dated a year before the rows around it, or more"
     return rows
 
 
 def _a_year_behind(times: pd.Series) -> pd.Series:
-    """In a table that is otherwise in order of date, the rows that were typed with last year's number."""
+    """In a table that is otherwise in order of date, the rows that were typed with an earlier year's number."""
     before, after = times.ffill().shift(), times.bfill().shift(-1)
-    fits = (times + pd.DateOffset(years=1) - before).abs() <= LONGEST_INTERVAL
+    years = ((before - times) / YEAR).round()
+    fits = (years >= 1) & ((times + years * YEAR - before).abs() <= LONGEST_INTERVAL)
     slipped = fits & ~((after - before).abs() > LONGEST_INTERVAL)
     return slipped & times[~slipped].dropna().is_monotonic_increasing
 

@@ -27,6 +27,7 @@ from habcast.daily.bands import LOWEST, OUT_OF_SEASON, UNKNOWN
 from habcast.daily.stations import Result, Station, StationOutlook
 from habcast.evidence.doubt import Doubt
 from habcast.evidence.records import Bound
+from habcast.serving.forecast import STANDING
 from habcast.targets import NO_FORECAST, OK
 
 DIGITS = 3  # significant ones, of a result
@@ -105,6 +106,12 @@ class StationContent:
     def note(self, station: Station) -> Text:
         if station.reason in (Doubt.UNSAMPLED, Doubt.STALE) or (station.doubted and station.dormant):
             return say("It has no recent result.")
+        if (
+            self.outlook.forecast
+            and station.number >= 0
+            and self.outlook.forecast.reasons[station.number] == Doubt.SAME_SPOT
+        ):
+            return REASONS[Doubt.SAME_SPOT]
         if station.status == OK and station.doubted:
             return say("Its records are old or in doubt, so this is less sure.")
         return REASONS[station.reason] if station.reason else verbatim("")
@@ -132,10 +139,10 @@ class StationContent:
             yield say("{count} unknown.", count=site_count(unknown))
 
     def _doubts(self) -> Iterator[Caution]:
-        """A station without a recent result says so itself."""
+        """A doubt that is no fault of the records stands beside its station."""
         if problem := self.outlook.problem:
             yield Caution(say("No forecast"), joined([REASONS[problem.fault], NOT_CLEAR]))
         stand = say("Higher chances still show. Unknown does not mean safe.")
         for flag in self.outlook.flags:
-            if isinstance(flag.kind, Doubt) and flag.kind != Doubt.UNSAMPLED:
+            if isinstance(flag.kind, Doubt) and flag.kind not in STANDING:
                 yield Caution(cautions.doubt_flag(self.outlook, flag.kind, flag.day), stand)

@@ -5,7 +5,7 @@ from typing import Any
 
 from habcast.bulletin import page
 from habcast.bulletin.exports import issue_record, model_facts
-from habcast.bulletin.issuing import NEWER, Issued, file_hashes, records_to_blame, write_sms
+from habcast.bulletin.issuing import Issued, file_hashes, records_to_blame, write_sms
 from habcast.bulletin.languages import Language, load_languages
 from habcast.bulletin.listing import anchors
 from habcast.bulletin.stations import exports
@@ -60,7 +60,7 @@ def station_problems(outlook: StationOutlook) -> list[str]:
     problems = [str(outlook.problem)] if outlook.problem else []
     for flag in outlook.flags:
         if flag.kind in (Doubt.STALE, Notice.MISSING_INPUT):
-            problems.append(f"{flag.message} {NEWER}")
+            problems.append(f"{flag.message} Add newer files to data/.")
         elif flag.kind in (Doubt.UNPLACED, Doubt.UNREADABLE):
             problems.append(flag.message)
     if outside := [station.name for station in outlook.ranked if station.status == NOT_COVERED]:

@@ -67,7 +67,7 @@ def station_findings(workspace: Workspace) -> Findings:
         Section("Skill by season", f"Samples {ahead}.", table=_beside_climatology(shown, "season", "season")),
         Section(
             "Skill by station",
-            f"Samples {ahead}, with most events first. A station without any has no precision to measure.",
+            f"Samples {ahead}, with most events first. A station without any has no skill to measure.",
             table=sorted(_beside_climatology(shown, "site", "station"), key=lambda row: -row["blooms"]),
         ),
         reliability_section({ahead: {name: part for name, part in chances.items() if name != PERSISTENCE}}),
@@ -108,6 +108,7 @@ def _beside_climatology(cases: pd.DataFrame, column: str, name: str) -> list[Row
     rows = _by(cases[cases.trusted].drop(columns=[PERSISTENCE, LOGISTIC, TREES], errors="ignore"), column, name)
     return [
         {key: str(value) if key == name else value for key, value in ours.items() if key != "forecast"}
+        | ({} if ours["blooms"] else {"brier_skill": None})
         | {"precision_of_climatology": usual["average_precision"]}
         for ours, usual in zip(rows[::2], rows[1::2], strict=True)
     ]

@@ -13,7 +13,8 @@ ROLES: dict[str, tuple[str, ...]] = {
         "(예찰|관측|조사|채집|측정)(일자?|일시)",
         "date(and)?time|timestamp|일시",
         "date|날짜|일자|연월일|년월일|발생일자?",
-        "posted|reported|reportdate|dayreport|등록일자?|(sample|observation|obs)?time|tm|(관측)?(시간|시각)",
+        "posted|reported|collected|sampled|datum|fecha|"
+        "reportdate|dayreport|등록일자?|(sample|observation|obs)?time|tm|(관측)?(시간|시각)",
     ),
     "time": ("(sample|sampling|observation|obs)?time|(관측|조사|측정)?(시간|시각)", "hour|hr|hh|시"),
     "year": ("(sample|harvest|collection)?year|yr|yyyy|년|연도|년도",),
