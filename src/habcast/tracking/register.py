@@ -142,7 +142,9 @@ class Candidate:
         return fingerprint(self.search["datasets"], self.search["networks"], self.workspace.params.seed)
 
     def _log(self) -> str:
+        ended = self.client.get_run(self.run).info.end_time
         model_id = log_bundle(self.folder / "bundle", self.built, self.run)
+        self.client.set_terminated(self.run, end_time=ended)  # logging a model reopens the search's run
         log_scores(self.client, self.run, model_id, self.built.about)
         return model_id
 

@@ -81,9 +81,7 @@ def experiment(workspace: Workspace, client: MlflowClient) -> str:
     found = client.get_experiment_by_name(name)
     if found and found.lifecycle_stage == "deleted":
         client.restore_experiment(found.experiment_id)
-    # The tag makes the UI open on training runs, and not on the traces of language models.
-    kind = {"mlflow.experimentKind": "custom_model_development"}
-    number = found.experiment_id if found else client.create_experiment(name, tags=kind)
+    number = found.experiment_id if found else client.create_experiment(name)
     if not remote_uri(workspace) and not (found and found.artifact_location == ARTIFACTS):
         make_location_relative(client, home(workspace.root) / DATABASE, number, ARTIFACTS)
     return number
