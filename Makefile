@@ -24,7 +24,7 @@ test: install
 	pytest -n 2 --dist loadgroup --ignore tests/operations
 
 test-slow: install
-	pytest tests/operations --durations 15
+	pytest -n 2 --dist loadfile tests/operations --durations 20
 
 lint: install
 	ruff check .

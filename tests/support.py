@@ -58,7 +58,9 @@ def edit_params(root, changes):
 
 def run(folder, *command, fails=False, **options):
     """The command's standard output, or its error output if it is meant to fail."""
-    result = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True, timeout=900, **options)
+    result = subprocess.run(
+        list(map(str, command)), cwd=folder, capture_output=True, text=True, timeout=2400, **options
+    )
     assert bool(result.returncode) == fails, result.stdout + result.stderr
     return result.stderr if fails else result.stdout
 
