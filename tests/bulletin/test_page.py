@@ -24,7 +24,7 @@ def crowded(trained, tmp_path_factory):
     edges = {"low": 0, "moderate": middle, "high": 0.999}  # so that half of the farms are low
     edit_params(root, {"bulletin.bands": [{"name": name, "at_least": edge} for name, edge in edges.items()]})
     with chdir(root), pytest.MonkeyPatch.context() as patch:
-        for module in ("morning", "outlook"):
+        for module in ("morning", "day"):
             patch.setattr(f"habcast.daily.{module}.today", lambda _: pd.Timestamp(BLOOM_DAY))
         written = forecast(root, BLOOM_DAY, "--sites", "farms.csv")
     assert written.record["kind"] == "real time"

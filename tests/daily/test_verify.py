@@ -7,7 +7,6 @@ import xarray as xr
 from sklearn.metrics import average_precision_score, brier_score_loss
 
 from habcast import open_workspace
-from habcast.daily import outlook
 from habcast.daily.archive import Archive
 from habcast.daily.champions import load_champions
 from habcast.daily.morning import mornings
@@ -87,7 +86,7 @@ def test_days_wait_for_their_reports_and_late_ones_count(archived, trained):
 
 def test_a_replay_never_takes_the_place_of_a_real_time_issue(workspace, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(outlook, "today", lambda _: pd.Timestamp(DAY))
+        patch.setattr("habcast.daily.day.today", lambda _: pd.Timestamp(DAY))
         forecast(workspace)
         assert "Replay" not in forecast(workspace).text("sms.en.txt")
     forecast(workspace)

@@ -29,6 +29,6 @@ def test_a_model_of_format_1_gets_rules_and_uses_all_its_inputs(tmp_path, thresh
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    write_json(tmp_path / "model.json", {"format": 3})
+    write_json(tmp_path / "model.json", {"format": 4})
     with pytest.raises(HabcastError, match="Upgrade habcast"):
         read_about(tmp_path)

@@ -106,7 +106,7 @@ def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     # Beside a toxin, a species is the shellfish that held it.
     counts = read_quantity(table, labels) if labels.quantity else read_counts(table, labels)
     names = None if labels.quantity else read_names(table, labels.species)
-    slipped = _a_year_behind(first.where(dated)) & (counts is None or counts.value != 0)
+    slipped = _years_behind(first.where(dated), any_year=labels.at_stations) & (counts is None or counts.value != 0)
     dated &= ~slipped
     dates = first.dt.normalize().where(dated)
     if counts is None and labels.level:
@@ -143,11 +143,14 @@ def _read_rows(table: Table, labels: Labels, timezone: str) -> pd.DataFrame:
     return rows
 
 
-def _a_year_behind(times: pd.Series) -> pd.Series:
-    """In a table that is otherwise in order of date, the rows that were typed with an earlier year's number."""
+def _years_behind(times: pd.Series, *, any_year: bool) -> pd.Series:
+    """In a table that is otherwise in order of date, the rows that were typed with last year's number.
+
+    With `any_year`, an earlier one counts too. A routine programme adds no old samples among its new ones.
+    """
     before, after = times.ffill().shift(), times.bfill().shift(-1)
     years = ((before - times) / YEAR).round()
-    fits = (years >= 1) & ((times + years * YEAR - before).abs() <= LONGEST_INTERVAL)
+    fits = (years >= 1 if any_year else years == 1) & ((times + years * YEAR - before).abs() <= LONGEST_INTERVAL)
     slipped = fits & ~((after - before).abs() > LONGEST_INTERVAL)
     return slipped & times[~slipped].dropna().is_monotonic_increasing
 
