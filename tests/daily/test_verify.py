@@ -10,6 +10,7 @@ from habcast import open_workspace
 from habcast.daily.archive import Archive
 from habcast.daily.champions import load_champions
 from habcast.daily.morning import mornings
+from habcast.daily.outlook import Outlook
 from habcast.daily.track_record import verified_records
 from habcast.errors import HabcastError
 from habcast.files import read_json
@@ -111,7 +112,7 @@ def track_record(root, day):
     """The last issue day that each verified record holds."""
     study = Workspace.open(root)
     (morning,) = mornings(study, pd.Timestamp(day))
-    made = outlook.Outlook.make(morning, study.coast, load_champions(study))
+    made = Outlook.make(morning, study.coast, load_champions(study))
     return [f"{record.last:%Y-%m-%d}" for record in verified_records(Archive(root / "forecasts"), made)]
 
 
