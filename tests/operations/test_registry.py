@@ -47,11 +47,14 @@ def test_experiments_clones_and_older_commits(workspace, tmp_path):
     run(workspace, "dvc", "exp", "apply", "north")
     assert repro(workspace) == ["register"] and aliases(workspace, "B") == {"champion": 2}
     commit(workspace, "Move B")
+    run(workspace, "dvc", "exp", "run", "--temp", "--name", "idle")
     run(workspace, "habcast", "models", "rollback", "--domain", "B")
     commit(workspace, "Roll B back")
     run(workspace, "dvc", "push")
     run(workspace, "dvc", "exp", "run")
     assert aliases(workspace, "B") == {"champion": 1}
+    run(workspace, "dvc", "exp", "apply", "idle")  # it began before the rollback
+    assert repro(workspace) == ["register"] and aliases(workspace, "B") == {"champion": 1}
 
     run(tmp_path, "git", "clone", workspace, clone := tmp_path / "clone")
     assert "Run `dvc pull`" in run(clone, "habcast", "models", "promote", "--domain", "B", "--version", 2, fails=True)

@@ -47,8 +47,8 @@ def promote(
     ] = False,
 ) -> None:
     """Make a version, or an experiment's model, the champion, whatever the gate said."""
-    from habcast.stages.code import holds_experiment
     from habcast.stages.register import register_experiment
+    from habcast.tracking.experiments import holds_experiment
     from habcast.tracking.versions import CHALLENGER, registered
     from habcast.workspace import Workspace
 
@@ -62,6 +62,7 @@ def promote(
                     f"Give --experiment for the workspace's model, or --version {challenger} for the challenger."
                 )
         number = register_experiment(workspace, domain)
+        print("Run `dvc repro` before you commit, and then `dvc push`, so that clones get the new version's files.")
     with registered(workspace, domain, to_change=True) as model:
         print(f"{model.name} version {model.promote(number)} is champion. {NEXT}")
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from habcast.errors import HabcastError
 from habcast.files import read_json, write_json
+from habcast.fingerprints import CHECK, code_through
 from habcast.observations import suites
 from habcast.observations.checked import Checker
 from habcast.observations.readings import Readings
@@ -119,12 +120,15 @@ def _failures_of_whole(workspace: Workspace, name: str, listing: Listing) -> lis
     positions = getattr(source, "positions", None)
     paths = [*listing.paths, *([workspace.data / positions] if isinstance(positions, str) else [])]
     files = [(workspace.label(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-    kept = kept_at(workspace.cache / "verdicts" / name, ".json", whole, files, params.model_dump())
+    kept = kept_at(workspace.cache / "verdicts" / name, ".json", whole, files, params.model_dump(), code_through(CHECK))
     if not kept.exists():
         with tempfile.TemporaryDirectory() as scratch:
             checker = Checker(workspace, Path(scratch), Path(scratch) / ".checked")
-            ingest_source(workspace, name, listing, checker.ingested)
+            receipt = ingest_source(workspace, name, listing, checker.ingested)
             screened = checker.screen(name)
-        write_json(kept, screened.failures(screened.judge_whole(checker.checks)) if len(screened.readings) else [])
+        failures = screened.failures(screened.judge_whole(checker.checks)) if len(screened.readings) else []
+        if receipt["unreadable"]:  # the file may become readable without changing
+            return failures
+        write_json(kept, failures)
         forget_others(kept)
     return read_json(kept)

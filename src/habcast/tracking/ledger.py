@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
+from uuid import uuid4
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from habcast.errors import HabcastError
 from habcast.files import atomic, fingerprint, read_json, write_json
 from habcast.serving.bundle import read_about
+from habcast.tracking.experiments import holds_experiment
 from habcast.tracking.runs import link_version, log_scores
 from habcast.tracking.store import experiment, remote_uri
 from habcast_mlflow import LEDGER, RECORDED, digest
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from habcast.tracking.versions import Registered
 
 FORMAT = 1
+CHAMPION, CHALLENGER = "champion", "challenger"
 VERSIONS = "build/versions"
 BUNDLE, CARD = "data/bundle", "MODEL_CARD.md"  # among a version's files
 LISTS = HISTORY, ROLLED_BACK = "former_champions", "rolled_back"  # tags of a registered model, oldest first
@@ -55,6 +58,10 @@ def write_ledger(root: Path, entries: dict[str, Entry]) -> None:
     write_json(root / LEDGER, {"format": FORMAT, "models": dict(sorted(entries.items()))})
 
 
+def entry_digests(root: Path) -> list[str]:
+    return list(map(digest, read_ledger(root).values()))
+
+
 def record(model: Registered, *added: str) -> None:
     """Write down a model's aliases and versions. Those that the store has from other commits are left out."""
     entries, stored = read_ledger(model.root), {str(found.version): found.tags for found in model.versions()}
@@ -78,12 +85,20 @@ def restore(model: Registered, *, force: bool = False) -> None:
     if not entry or (not force and agreed and (agreed == digest(entry) or remote_uri(model.workspace))):
         return
     held = {str(found.version): found.tags.get("key") for found in model.versions()}
-    _require_archives(model, entry, [n for n, tags in entry["versions"].items() if held.get(n) != tags.get("key")])
+    # `dvc exp apply` puts back the entry that its experiment began with, which knows of no later rollback.
+    if agreed and not force and holds_experiment(model.root, digest(entry)):
+        record(model, *held)
+        return
+    lacking = [number for number, tags in entry["versions"].items() if held.get(number) != tags.get("key")]
+    # A rollback must not wait for the files of some other version.
+    if (champion := entry["aliases"].get(CHAMPION)) in entry["versions"] and champion not in lacking:
+        model.client.set_registered_model_alias(model.name, CHAMPION, champion)
+    _require_archives(model, entry, lacking)
     try:
         _restore_versions(model, entry)
     except NumberTaken:
         _require_archives(model, entry, list(entry["versions"]))
-        model.client.rename_registered_model(model.name, f"{model.name}-set-aside-{fingerprint(held, agreed)[:6]}")
+        model.client.rename_registered_model(model.name, f"{model.name}-set-aside-{uuid4().hex[:6]}")
         _restore_versions(model, entry)
     aliases = {alias: number for alias, number in entry["aliases"].items() if number in entry["versions"]}
     for alias, number in aliases.items():
@@ -136,7 +151,7 @@ def _unpacked(path: Path) -> Iterator[Path]:
 
 
 def _restore_versions(model: Registered, entry: Entry) -> None:
-    """MLflow never gives a number twice, so a version that was deleted stays so unless an alias needs it."""
+    """MLflow never gives a number twice, so a version that was deleted stays so unless an alias or a rollback needs it."""
     model.create()
     held = {str(found.version): found.tags.get("key") for found in model.versions()}
     for number, tags in sorted(entry["versions"].items(), key=lambda item: int(item[0])):
@@ -144,7 +159,7 @@ def _restore_versions(model: Registered, entry: Entry) -> None:
             raise NumberTaken
         was_skipped = int(number) < max(map(int, held), default=0)
         is_there = number in held or (not was_skipped and _restore_version(model, number, tags))
-        if not is_there and number in entry["aliases"].values():
+        if not is_there and number in (*entry["aliases"].values(), *entry["lists"][HISTORY]):
             raise NumberTaken
 
 

@@ -118,6 +118,7 @@ class Candidate:
             return Verdict(True, "There was no champion." if model.versions() else "The first version.")
         if not model.has_files(champion):
             return Verdict(True, "The champion's files are gone.")
+        ours = self.gate_cases(self.folder / "bundle")  # first, so that a fault in the data is not the champion's
         with model.folder(champion) as folder:
             try:
                 if changed := changed_setting(theirs := read_about(folder), self.workspace.params):
@@ -128,13 +129,23 @@ class Candidate:
             except (HabcastError, OSError) as error:
                 return Verdict(True, f"The champion does not run. {str(error)[:300]}")
         last_day, outdated = pd.Timestamp(theirs.last_day), outdated_setting(theirs, about)
-        return verdict(self.gate_cases(self.folder / "bundle"), their_cases, last_day, outdated)
+        return verdict(ours, their_cases, last_day, outdated)
 
     def _rolled_back(self) -> str | None:
         """A fix to the code alone must not bring back what was taken out of service."""
-        numbers = self.model.listed(ROLLED_BACK)
-        same = (str(found.version) for found in self.model.versions() if found.tags.get("networks") == self._networks)
-        return next((number for number in same if number in numbers), None)
+        aliases, listed = self.model.aliases(), self.model.listed(ROLLED_BACK)
+        for found in self.model.versions():
+            number, tags = str(found.version), found.tags
+            # An older version may also have been promoted by hand, or an alias moved in MLflow's own pages.
+            passed_over = int(number) > int(aliases[CHAMPION]) and "settled" in tags and number not in aliases.values()
+            if "networks" in tags:
+                same = tags["networks"] == self._networks
+            else:  # an earlier release's, which names only its data
+                same = tags.get("data_hash") == self.built.about.lineage["data_hash"]
+                passed_over &= tags.get("gate", "").startswith("No worse")
+            if same and (number in listed or (passed_over and tags.get("key") != self.key)):
+                return number
+        return None
 
     @cached_property
     def _networks(self) -> str:

@@ -18,11 +18,10 @@ from habcast.errors import HabcastError
 from habcast.serving.bundle import open_model
 from habcast.serving.model import Model
 from habcast.tracking.experiments import dvc_experiment, home
-from habcast.tracking.ledger import BUNDLE, HISTORY, ROLLED_BACK, record, restore
+from habcast.tracking.ledger import BUNDLE, CHALLENGER, CHAMPION, HISTORY, ROLLED_BACK, record, restore
 from habcast.tracking.store import read_store
 from habcast.workspace import Workspace
 
-CHAMPION, CHALLENGER = "champion", "challenger"
 LONGEST_LIST = 200
 
 

@@ -77,12 +77,12 @@ def train_coast(workspace: Workspace, executor: Executor) -> None:
     ensembles = {year: ensemble_path(workspace.pool, outer) for outer in outers for year in outer.held_out}
     hidden = _hidden([*ensembles, *data.named * bool(places.areas)], labelled, params.forecast.test_from)
     fits = {years: area_fit(years) for years in ((), *hidden.values())}
-    key, final = fingerprint(jobs.key, params.seed), ensemble_path(workspace.pool, outers[-1])
-    digest = _digest(workspace, data.positioned)
-    about = untrained(workspace, COAST, digest, observations, data.named, key=key, settings=pooled_search["best"])
     listed = _sites(
         workspace, places.sites, sea.values, data, max(outers, key=lambda outer: len(outer.held_out)).held_out
     )
+    key = fingerprint(jobs.key, params.seed, listed[["lat", "lon"]].to_numpy().tolist())  # it carries their hindcasts
+    digest, final = _digest(workspace, data.positioned), ensemble_path(workspace.pool, outers[-1])
+    about = untrained(workspace, COAST, digest, observations, data.named, key=key, settings=pooled_search["best"])
     test = CoastTest(
         workspace, about, sea.values, listed.sea_lat.to_numpy(), listed.sea_lon.to_numpy(), places.areas, area_rows
     )
