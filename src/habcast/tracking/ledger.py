@@ -151,7 +151,7 @@ def _unpacked(path: Path) -> Iterator[Path]:
 
 
 def _restore_versions(model: Registered, entry: Entry) -> None:
-    """MLflow never gives a number twice, so a version that was deleted stays so unless an alias or a rollback needs it."""
+    """MLflow never gives a number twice, so a deleted version stays so unless an alias or a rollback needs it."""
     model.create()
     held = {str(found.version): found.tags.get("key") for found in model.versions()}
     for number, tags in sorted(entry["versions"].items(), key=lambda item: int(item[0])):
