@@ -13,11 +13,13 @@ from habcast.targets import COAST
 app = typer.Typer(help="List, promote and roll back registered models.", no_args_is_help=True)
 Domain = Annotated[str, typer.Option(help=f"A domain of the study, or {COAST} for the whole grid.")]
 NEXT = "Commit registry.json, and restart any running server."
+NEW_FILES = "Its files are new to this commit, so run `dvc repro` and `dvc push`, and commit dvc.lock too. "
 
 
 @app.command("list")
 def list_models() -> None:
     """Every version of each domain's model, with what the gate said."""
+    from habcast.tracking.ledger import ROLLED_BACK, read_ledger
     from habcast.tracking.store import read_store
     from habcast.tracking.versions import Registered
     from habcast.workspace import Workspace
@@ -28,14 +30,20 @@ def list_models() -> None:
             model = Registered(client, workspace, domain)
             if domain == COAST and not model.versions():
                 continue
+            ledger = read_ledger(workspace.root)
             aliases = {number: alias for alias, number in model.aliases().items()}
             print(model.name + " (simulated data)" * workspace.params.study.simulated)
-            for version in model.versions():
-                tags = version.tags
+            versions, rolled_back = (
+                {str(found.version): found.tags for found in model.versions()},
+                model.listed(ROLLED_BACK),
+            )
+            ours = ledger[model.name]["versions"] if model.name in ledger else versions
+            for number, tags in versions.items():
                 weak = " Does not beat the baselines." * (tags.get("beats_baselines") == "false")
-                alias = aliases.get(str(version.version), "")
+                alias = aliases.get(number, "")
                 recipe, reason = tags.get("recipe", ""), tags.get("gate", "Unfinished.")
-                print(f"  {version.version:>3}  {alias:<10}  {recipe:<8}  {reason}{weak}")
+                marks = "Rolled back. " * (number in rolled_back) + "Of another commit. " * (number not in ours)
+                print(f"  {number:>3}  {alias:<10}  {recipe:<8}  {marks}{reason}{weak}")
 
 
 @app.command()
@@ -49,10 +57,12 @@ def promote(
     """Make a version, or an experiment's model, the champion, whatever the gate said."""
     from habcast.stages.register import register_experiment
     from habcast.tracking.experiments import holds_experiment
+    from habcast.tracking.ledger import read_ledger
     from habcast.tracking.versions import CHALLENGER, registered
     from habcast.workspace import Workspace
 
     workspace, number = Workspace.open(), None if version is None else str(version)
+    before = read_ledger(workspace.root)
     if experiment and (number or not holds_experiment(workspace.root)):
         raise HabcastError("--experiment needs `dvc exp run` or `dvc exp apply` first, and takes no --version.")
     if not number and holds_experiment(workspace.root):
@@ -62,9 +72,10 @@ def promote(
                     f"Give --experiment for the workspace's model, or --version {challenger} for the challenger."
                 )
         number = register_experiment(workspace, domain)
-        print("Run `dvc repro` before you commit, and then `dvc push`, so that clones get the new version's files.")
     with registered(workspace, domain, to_change=True) as model:
-        print(f"{model.name} version {model.promote(number)} is champion. {NEXT}")
+        number = model.promote(number)
+    is_new = number not in (before[model.name]["versions"] if model.name in before else ())
+    print(f"{model.name} version {number} is champion. {NEW_FILES * is_new}{NEXT}")
 
 
 @app.command()

@@ -127,7 +127,8 @@ def _require_archives(model: Registered, entry: Entry, numbers: list[str]) -> No
     if lacking := [number for number in numbers if not _archive(model, number, entry["versions"][number]).exists()]:
         raise HabcastError(
             f"{LEDGER} lists {model.name} version {', '.join(lacking)}, and {VERSIONS} lacks the files. "
-            f"Run `dvc pull`. If they are lost, delete {LEDGER} to go on with what the MLflow store has."
+            "Run `dvc pull`. If that does not bring them, run `dvc repro` and `dvc push` where the version was made, "
+            f"and commit. If they are lost, delete {LEDGER} to go on with what the MLflow store has."
         )
 
 
