@@ -3,7 +3,8 @@ stages:
   code:
     cmd: habcast stage code
     always_changed: true
-    outs: [build/code]
+    outs:
+      - build/code: {persist: true}  # the stage reads whether the last run was an experiment
 
   ingest:
     cmd: habcast stage ingest
