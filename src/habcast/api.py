@@ -27,7 +27,6 @@ from habcast.files import read_json
 from habcast.observations.gather import gather_records
 from habcast.sources.place_lists import Places, load_place_lists
 from habcast.targets import COAST
-from habcast.tracking.store import tracking_uri
 from habcast.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -60,6 +59,8 @@ class OpenWorkspace:
     @property
     def tracking_uri(self) -> str:
         """For `mlflow.set_tracking_uri`."""
+        from habcast.tracking.store import tracking_uri
+
         return tracking_uri(self._workspace)
 
     def observations(self, as_of: Day | None = None) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -31,6 +32,7 @@ def forecast(
     # Searching the libraries' objects for garbage, as they load and again at exit, took a quarter of the time.
     gc.set_threshold(300_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a day's matrices are too small to share between threads
     from habcast.bulletin.publish import issue_forecasts
     from habcast.workspace import Workspace
 

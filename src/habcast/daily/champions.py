@@ -1,7 +1,9 @@
 """Each domain's model in service, or the reason why it has none."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,9 +16,8 @@ from habcast.scoring.station_cases import STATION_HINDCASTS, station_peaks
 from habcast.serving.bundle import open_model
 from habcast.serving.model import About, Model
 from habcast.targets import COAST
+from habcast.tracking.in_service import CHAMPION, local_champions
 from habcast.tracking.settings import changed_setting
-from habcast.tracking.store import read_store
-from habcast.tracking.versions import CHAMPION, Registered
 from habcast.workspace import Workspace
 
 
@@ -43,21 +44,11 @@ class Champion[Kind: Model = Any]:
 
 
 def load_champions(workspace: Workspace) -> dict[str, Champion | Unusable]:
-    champions: dict[str, Champion | Unusable] = {}
-    with read_store(workspace) as client:
-        for domain in (*workspace.params.domains, COAST):
-            registered = Registered(client, workspace, domain)
-            # The paper's recipe has no model of the whole coast, nor had release 0.1.0.
-            if domain == COAST and workspace.params.domains and not registered.versions():
-                continue
-            try:
-                champions[domain] = _champion(registered, workspace.params)
-            except Unusable as problem:
-                champions[domain] = problem
-            except (HabcastError, OSError) as error:
-                remedy = f"{str(error).rstrip('.')}. Try `habcast models rollback`, or `dvc repro`."
-                champions[domain] = Unusable(Fault.DOES_NOT_RUN, remedy)
-    return champions
+    params = workspace.params
+    domains = [*params.domains, COAST]
+    if len(folders := local_champions(workspace, domains)) < len(domains):
+        return _from_registry(workspace, domains)
+    return {domain: _load(nullcontext(folder), params) for domain, folder in folders.items()}
 
 
 def rules_in_force(about: About, params: Params) -> Rules:
@@ -65,15 +56,33 @@ def rules_in_force(about: About, params: Params) -> Rules:
     return replace(params.rules, region=about.rules.region, recent_days=about.rules.recent_days)
 
 
-def _champion(registered: Registered, params: Params) -> Champion:
-    if not (version := registered.aliases().get(CHAMPION)):
-        raise Unusable(Fault.NO_MODEL, "Run `dvc repro`.")
-    with registered.folder(version) as folder:
-        model = open_model(folder)
-        if changed := changed_setting(model.about, params):
-            remedy = "Run `dvc repro`, and `habcast models promote` if the new version is a challenger."
-            raise Unusable(Fault.OTHER_SETTINGS, f"{changed} has changed in params.yaml. {remedy}")
-        if model.about.programme:
-            tested = station_peaks(folder / STATION_HINDCASTS, params.labels.level, model.about.programme.shown_lead)
-            return Champion(model, tested)
-        return Champion(model, pd.read_parquet(path) if (path := folder / PEAKS).exists() else None)
+def _from_registry(workspace: Workspace, domains: list[str]) -> dict[str, Champion | Unusable]:
+    from habcast.tracking.store import read_store
+    from habcast.tracking.versions import Registered
+
+    champions: dict[str, Champion | Unusable] = {}
+    with read_store(workspace) as client:
+        for domain in domains:
+            registered = Registered(client, workspace, domain)
+            if version := registered.aliases().get(CHAMPION):
+                champions[domain] = _load(registered.folder(version), workspace.params)
+            # The paper's recipe has no model of the whole coast, nor had release 0.1.0.
+            elif domain != COAST or not workspace.params.domains or registered.versions():
+                champions[domain] = Unusable(Fault.NO_MODEL, "Run `dvc repro`.")
+    return champions
+
+
+def _load(bundle: AbstractContextManager[Path], params: Params) -> Champion | Unusable:
+    try:
+        with bundle as folder:
+            model = open_model(folder)
+            if changed := changed_setting(model.about, params):
+                remedy = "Run `dvc repro`, and `habcast models promote` if the new version is a challenger."
+                return Unusable(Fault.OTHER_SETTINGS, f"{changed} has changed in params.yaml. {remedy}")
+            if programme := model.about.programme:
+                tested = station_peaks(folder / STATION_HINDCASTS, params.labels.level, programme.shown_lead)
+                return Champion(model, tested)
+            return Champion(model, pd.read_parquet(path) if (path := folder / PEAKS).exists() else None)
+    except (HabcastError, OSError) as error:
+        remedy = f"{str(error).rstrip('.')}. Try `habcast models rollback`, or `dvc repro`."
+        return Unusable(Fault.DOES_NOT_RUN, remedy)

@@ -16,6 +16,7 @@ from habcast.errors import HabcastError
 from habcast.files import atomic, fingerprint, read_json, write_json
 from habcast.serving.bundle import read_about
 from habcast.tracking.experiments import holds_experiment
+from habcast.tracking.in_service import BUNDLE, CHAMPION
 from habcast.tracking.runs import link_version, log_scores
 from habcast.tracking.store import experiment, remote_uri
 from habcast_mlflow import LEDGER, RECORDED, digest
@@ -24,9 +25,9 @@ if TYPE_CHECKING:
     from habcast.tracking.versions import Registered
 
 FORMAT = 1
-CHAMPION, CHALLENGER = "champion", "challenger"
+CHALLENGER = "challenger"
 VERSIONS = "build/versions"
-BUNDLE, CARD = "data/bundle", "MODEL_CARD.md"  # among a version's files
+CARD = "MODEL_CARD.md"  # among a version's files
 LISTS = HISTORY, ROLLED_BACK = "former_champions", "rolled_back"  # tags of a registered model, oldest first
 
 

@@ -18,15 +18,12 @@ from habcast.errors import HabcastError
 from habcast.serving.bundle import open_model
 from habcast.serving.model import Model
 from habcast.tracking.experiments import dvc_experiment, home
-from habcast.tracking.ledger import BUNDLE, CHALLENGER, CHAMPION, HISTORY, ROLLED_BACK, record, restore
+from habcast.tracking.in_service import BUNDLE, CHAMPION, model_name
+from habcast.tracking.ledger import CHALLENGER, HISTORY, ROLLED_BACK, record, restore
 from habcast.tracking.store import read_store
 from habcast.workspace import Workspace
 
 LONGEST_LIST = 200
-
-
-def model_name(study: str, domain: str) -> str:
-    return f"habcast-{study}-{domain}"
 
 
 class Registered:
