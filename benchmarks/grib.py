@@ -10,13 +10,14 @@ the grid and the packed values of a real 0.25 degree wind field.
 
 import mmap
 import shutil
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
+from benchmarks.results import Result
+from benchmarks.sides import ROOT, records, scratch
 from habcast.config.params import load_params
 from habcast.sources.fields import ingest_fields
 from habcast.sources.fields.grib import BY_NUMBER, FIELDS
@@ -24,9 +25,8 @@ from habcast.sources.fields.grib_frames import END, LOCAL, ORIGIN, PRODUCT, fram
 from habcast.sources.fields.store import VALUES, Grid, read_store
 from habcast.workspace import Workspace
 
-ROOT = Path(__file__).resolve().parents[1]
-SAMPLE = ROOT.parent / "shared/data/formats/gfs/gfs_2p5_2011100800_f072.grib2"
-FINE_SAMPLE = SAMPLE.with_name("gfs_0p25_2021060412_f003_wind10m.grib2")
+SAMPLE = "formats/gfs/gfs_2p5_2011100800_f072.grib2"
+FINE_SAMPLE = "formats/gfs/gfs_0p25_2021060412_f003_wind10m.grib2"
 FILES, FINE_FILES = 12, 2
 FILTERS = (
     (103, {"typeOfLevel": "heightAboveGround", "level": 2}),
@@ -36,17 +36,18 @@ FILTERS = (
 NUMBERS = ["discipline", "parameterCategory", "parameterNumber"]
 
 
-def measure() -> dict[str, float]:
-    if not (SAMPLE.is_file() and FINE_SAMPLE.is_file()):
-        print(f"grib: not measured, since it needs the GFS files {SAMPLE} and {FINE_SAMPLE.name}")
-        return {}
-    return compare("grib", SAMPLE.read_bytes(), FILES) | compare("grib_fine", quarter_degree(), FINE_FILES)
+def coarse() -> list[Result]:
+    return [compare("grib", records(SAMPLE).read_bytes(), FILES)]
+
+
+def fine() -> list[Result]:
+    return [compare("grib_fine", quarter_degree(), FINE_FILES)]
 
 
 def quarter_degree() -> bytes:
-    fine, messages = sections(FINE_SAMPLE)[0][1], []
-    for discipline, coarse in sections(SAMPLE):
-        mixed = fine | {number: coarse[number] for number in (ORIGIN, PRODUCT)}
+    wind, messages = sections(records(FINE_SAMPLE))[0][1], []
+    for discipline, coarse in sections(records(SAMPLE)):
+        mixed = wind | {number: coarse[number] for number in (ORIGIN, PRODUCT)}
         body = b"".join(mixed[number] for number in sorted(mixed) if number != LOCAL)
         messages.append(b"GRIB\0\0%c\2%b%b%b" % (discipline, (len(body) + 20).to_bytes(8), body, END))
     return b"".join(messages)
@@ -58,9 +59,8 @@ def sections(path: Path) -> list[tuple[int, dict[int, bytes]]]:
         return [(frame.discipline, {key: data[at] for key, at in frame.sections.items()}) for frame in frames(data)]
 
 
-def compare(name: str, content: bytes, files: int) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
+def compare(name: str, content: bytes, files: int) -> Result:
+    with scratch() as root:
         spare, *paths = (root / f"gfs_{number}.grib2" for number in range(files + 1))
         for path in (spare, *paths):
             path.write_bytes(content)
@@ -82,8 +82,7 @@ def compare(name: str, content: bytes, files: int) -> dict[str, float]:
     assert len(table) == files * len(FIELDS)
     for file, variable, values in zip(table["file"], table["variable"], stored, strict=True):
         np.testing.assert_allclose(values, expected[file].pop(variable), rtol=1e-5, err_msg=variable)
-    ours, theirs = middle - start, end - middle
-    return {name: theirs / ours, f"{name}_stock_seconds": theirs, f"{name}_seconds": ours}
+    return Result(name, middle - start, end - middle, "three filtered cfgrib opens of each file")
 
 
 def stock(path: Path, grid: Grid) -> dict[str, np.ndarray]:
@@ -97,7 +96,3 @@ def stock(path: Path, grid: Grid) -> dict[str, np.ndarray]:
                     part = array.sel(latitude=grid[0], longitude=grid[1] % 360).values
                     values[field.variable] = part * field.scale + field.offset
     return values
-
-
-if __name__ == "__main__":
-    print(measure())

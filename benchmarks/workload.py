@@ -1,7 +1,6 @@
 """The paper's problem size, filled with random numbers. Timing does not depend on the values."""
 
 import shutil
-import time
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +11,16 @@ from habcast.files import write_json
 from habcast.grid.cubes import cell_centres, write_netcdf
 from habcast.observations.suites import bounds
 from habcast.workspace import TEMPLATE, Workspace
-from tests.support import edit_params, run
+from tests.support import edit_params
 
-ROOT = Path(__file__).resolve().parents[1]
 DAYS = {"train": 223, "validation": 28, "test": 28}
 
 
-def paper_workspace(root: Path, changes: dict[str, object] | None = None) -> Workspace:
+def paper_workspace(root: Path) -> Workspace:
     """The demo's three domains and 18 inputs, ready for the search stage."""
     shutil.copy(TEMPLATE / "params.yaml", root)
     shutil.copytree(TEMPLATE / "expectations", root / "expectations")
-    edit_params(root, {"recipe": "paper", **(changes or {})})
+    edit_params(root, {"recipe": "paper"})
     workspace, random = Workspace.open(root), np.random.default_rng(0)
     days, dims = pd.date_range("2019-01-01", periods=sum(DAYS.values())), ("time", "lat", "lon")
     limits = bounds(workspace.expectations)
@@ -44,9 +42,3 @@ def paper_workspace(root: Path, changes: dict[str, object] | None = None) -> Wor
     parts = np.split(days.strftime("%Y-%m-%d").to_numpy(), np.cumsum(list(DAYS.values()))[:-1])
     write_json(workspace.build / "split.json", {name: part.tolist() for name, part in zip(DAYS, parts, strict=True)})
     return workspace
-
-
-def seconds(folder: Path, *command: object) -> float:
-    start = time.perf_counter()
-    run(folder, *command)
-    return time.perf_counter() - start
