@@ -16,7 +16,7 @@ from typing import NamedTuple
 import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "a6e9742"
+RELEASE, RELEASE_PYTHON = "a6e9742", "3.11"  # its pins do not install on today's Python
 FOLDER_VARIABLE, DATA_VARIABLE = "HABCAST_BENCH_DIR", "HABCAST_BENCH_DATA"
 MEMORY_INTERVAL = 1  # seconds; reading a large process's memory takes some milliseconds
 
@@ -64,18 +64,20 @@ TODAY = Side("today", ROOT, Path(sys.executable).parent)
 
 @cache
 def release() -> Side:
-    """The release, with its own pinned libraries on today's Python. It is installed once."""
+    """The release, with its own Python and pinned libraries. It is installed once."""
     checkout = ROOT / "benchmarks/.release"
-    if not (done := checkout / ".venv/installed").exists():
+    if not (checkout / ".venv/installed").exists():
         print(f"Installing {RELEASE} in {checkout}", flush=True)
         archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
         if archive.returncode:
             raise Unavailable(f"this checkout lacks commit {RELEASE}. Run `git fetch --unshallow`.")
+        find = [TODAY.programs / "uv", "python", "find", "--system", "--no-project", RELEASE_PYTHON]
+        if not (python := subprocess.run(find, capture_output=True, text=True).stdout.strip()):
+            raise Unavailable(f"the release needs Python {RELEASE_PYTHON}. Run `uv python install {RELEASE_PYTHON}`.")
         shutil.rmtree(checkout, ignore_errors=True)
         checkout.mkdir()
         subprocess.run(["tar", "-x"], cwd=checkout, input=archive.stdout, check=True)
-        subprocess.run(["make", "install", f"PYTHON={sys.executable}"], cwd=checkout, check=True)
-        assert done.exists()
+        subprocess.run(["make", "install", f"PYTHON={python}"], cwd=checkout, check=True)
     return Side("release", checkout, checkout / ".venv/bin")
 
 

@@ -8,11 +8,13 @@ import sqlite3
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 import mlflow
 from mlflow.models import Model, ModelSignature
+from pydantic_core import from_json, to_json
 
 from habcast.errors import HabcastError
 
@@ -38,13 +40,38 @@ def guard_requests(check: Check) -> None:
         return
 
     def guarded(data: Any, content_type: str | None, model: Any, input_schema: Any) -> Any:
-        def handle() -> Any:
-            return handler(data, content_type, model, input_schema)
+        def handle(body: Any, predictor: Any) -> Any:
+            return handler(body, content_type, predictor, input_schema)
 
-        ours = model.loader_module.startswith("habcast.")
-        return check(data, content_type or "", handle) if ours else handle()
+        if not model.loader_module.startswith("habcast."):
+            return handle(data, model)
+        return check(data, content_type or "", lambda: _with_quick_json(handle, data, model))
 
     server.invocations = guarded  # type: ignore[attr-defined]
+
+
+class _Withholding:
+    """A model that keeps its answer from MLflow."""
+
+    def __init__(self, model: Any) -> None:
+        self.model, self.metadata, self.answer = model, model.metadata, None
+
+    def predict(self, data: Any, params: Any = None) -> None:
+        self.answer = self.model.predict(data, params=params)
+
+
+def _with_quick_json(handle: Callable[[Any, Any], Any], body: bytes, model: Any) -> Any:
+    """MLflow parses a body twice, and writes its reply a number at a time. An unusual body is still left to it."""
+    try:
+        parsed = from_json(body)
+    except ValueError:
+        parsed = None
+    if not (isinstance(parsed, dict) and parsed.keys() == {"inputs"}):
+        return handle(body, model)
+    reply = handle(parsed, withholding := _Withholding(model))
+    if reply.status != HTTPStatus.OK:
+        return reply
+    return reply._replace(response=to_json({"predictions": withholding.answer}).decode())
 
 
 def pass_json_through(signature: ModelSignature) -> None:
