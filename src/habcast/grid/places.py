@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from habcast.errors import HabcastError
 from habcast.grid.lattice import KM_PER_DEGREE, Box
@@ -129,6 +128,8 @@ def at_sea(box: Box, sea: np.ndarray, lat: np.ndarray, lon: np.ndarray, reach_km
     rows, columns, inside = box.locate(lat, lon)
     ashore, moved = np.flatnonzero(inside & ~sea[rows, columns]), np.zeros(len(lat))
     if len(ashore):
+        from scipy.spatial import KDTree  # which would cost every server 16 MB
+
         rows, columns = np.nonzero(sea)
         centres = KDTree(in_km(box.lats[rows], box.lons[columns], box))
         moved[ashore], nearest = centres.query(in_km(lat[ashore], lon[ashore], box), distance_upper_bound=reach_km)

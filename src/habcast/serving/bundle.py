@@ -14,13 +14,9 @@ from onnxruntime.capi import onnxruntime_pybind11_state as onnx_errors
 from habcast.errors import HabcastError
 from habcast.evidence.rules import RECENT_DAYS, WEEKLY_RECENT_DAYS
 from habcast.files import read_json
-from habcast.serving.forecast_model import ForecastModel
 from habcast.serving.model import FORMAT, About, Model, Network
-from habcast.serving.paper_model import PaperModel
-from habcast.serving.station_model import StationModel
 from habcast.targets import COAST
 
-MODELS: dict[str, type[Model]] = {"forecast": ForecastModel, "paper": PaperModel}
 DAMAGE = (OSError, ValueError, KeyError, EOFError, BadZipFile)
 ONNX_DAMAGE = (onnx_errors.Fail, onnx_errors.InvalidArgument, onnx_errors.InvalidProtobuf, onnx_errors.NoSuchFile)
 
@@ -33,7 +29,22 @@ def open_model(folder: Path) -> Model:
         networks = _network(folder / "model.onnx"), _network(folder / "areas.onnx") if _has_areas(about) else None
     except (*DAMAGE, *ONNX_DAMAGE) as error:
         raise HabcastError(f"The model in {folder} is damaged: {str(error).splitlines()[0][:200]}") from error
-    return (StationModel if about.programme else MODELS[about.recipe])(about, arrays, *networks)
+    return _kind(about)(about, arrays, *networks)
+
+
+def _kind(about: About) -> type[Model]:
+    """A server imports the code of its own model alone, which saves it memory."""
+    if about.programme:
+        from habcast.serving.station_model import StationModel
+
+        return StationModel
+    if about.recipe == "paper":
+        from habcast.serving.paper_model import PaperModel
+
+        return PaperModel
+    from habcast.serving.forecast_model import ForecastModel
+
+    return ForecastModel
 
 
 def _has_areas(about: About) -> bool:

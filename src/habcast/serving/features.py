@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from habcast.grid.lattice import Box
 from habcast.serving.history import History, Reports
@@ -60,6 +59,8 @@ def features(
     `sea_fraction` covers the box and MARGIN cells all round. The habitat map depends on the training seasons,
     so it is added when the features are scaled.
     """
+    from scipy.ndimage import gaussian_filter  # a server of the paper's model imports this module for `Design` alone
+
     nearby = np.isnan(reports.lat) | design.region.locate(reports.lat, reports.lon)[2]
     history = History(reports.where(nearby), box.grown(MARGIN), issue_days)
     seen = _counts(history, design.threshold) if design.threshold else _presence(history)

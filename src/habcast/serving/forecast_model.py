@@ -19,7 +19,7 @@ from habcast.serving import place_request, request, sightings
 from habcast.serving.areas import AreaModel, by_position_alone
 from habcast.serving.features import FORCING_DAYS, features
 from habcast.serving.forecast import Flag, Forecast, Notice, Status
-from habcast.serving.history import WINDOW
+from habcast.serving.history import WINDOW, one_thread
 from habcast.serving.inputs import HISTORY, Series, delayed, input_days, read_series, reports_of
 from habcast.serving.model import MapModel
 from habcast.serving.place_forecast import PlaceForecast, postponed
@@ -50,7 +50,9 @@ class ForecastModel(MapModel):
         series = read_series(about.design, about.uses, about.fill_days, known.inputs, about.box, days)
         forcing = {name: delayed(found.values, assessment.lag) for name, found in series.items()}
         reports = reports_of(known.evidence, rules)
-        found = features(about.design, about.box, numbers - assessment.lag, reports, forcing, arrays["surroundings"])
+        shown_days = numbers - assessment.lag
+        with one_thread():
+            found = features(about.design, about.box, shown_days, reports, forcing, arrays["surroundings"])
         if len(arrays["mean"]) != found.cells.shape[-1] + arrays["habitat"].shape[-1]:
             raise HabcastError(f"The arrays of {about.name} version {about.version} do not fit its features.")
         inputs = network_inputs(found, arrays["habitat"], Scaler(arrays["mean"], arrays["spread"]))

@@ -1,10 +1,13 @@
 """Recent reports as smooth maps: rasterised, blurred in space and faded in time."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
+from functools import cache, lru_cache
 from itertools import product
 from typing import Self
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from habcast.grid.lattice import Box
 
@@ -79,10 +82,22 @@ class History:
         return _combine(recent & (self.age == newest), cube)
 
 
+def one_thread() -> AbstractContextManager:
+    """Limits matrix products to one thread, at once and until the context ends.
+
+    The products here are small. On a busy machine, threads that wait for each other make them many times slower.
+    """
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+_thread_pools = cache(ThreadpoolController)
+
+
 def _combine(weights: np.ndarray, cube: np.ndarray) -> np.ndarray:
     return np.tensordot(weights.astype("f4"), cube, axes=1)
 
 
+@lru_cache(64)
 def _kernel(size: int, radius: float) -> np.ndarray:
     distance = np.arange(size + 2 * REACH) - REACH - np.arange(size)[:, None]
     weights = np.exp(-0.5 * (distance / radius) ** 2) * (np.abs(distance) <= min(REACH, 4 * radius))

@@ -10,6 +10,7 @@ from mlflow.protos.databricks_pb2 import INVALID_PARAMETER_VALUE
 
 from habcast.errors import HabcastError
 from habcast.serving.bundle import open_model
+from habcast.serving.history import one_thread
 from habcast.serving.mlflow_internals import guard_requests
 from habcast.serving.model import Model
 
@@ -40,7 +41,8 @@ class Served:
 
 
 def _load_pyfunc(path: str) -> Served:
-    guard_requests(_checked)
+    if guard_requests(_checked):
+        one_thread()  # for good, so that a request that ends cannot lift the limit from one that is running
     return Served(open_model(Path(path)))
 
 

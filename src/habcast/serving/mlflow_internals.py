@@ -30,14 +30,14 @@ def _require(holds: object, what: str) -> None:
         )
 
 
-def guard_requests(check: Check) -> None:
-    """In a scoring server, pass each request through `check` before MLflow parses it."""
+def guard_requests(check: Check) -> bool:
+    """In a scoring server, pass each request through `check` before MLflow parses it. Returns whether this is one."""
     if not (server := sys.modules.get("mlflow.pyfunc.scoring_server")):
-        return
+        return False
     handler: Any = getattr(server, "invocations", None)
     _require(handler and list(inspect.signature(handler).parameters) == HANDLER_TAKES, "its handler of requests")
     if handler.__module__ == __name__:
-        return
+        return True
 
     def guarded(data: Any, content_type: str | None, model: Any, input_schema: Any) -> Any:
         def handle(body: Any, predictor: Any) -> Any:
@@ -48,6 +48,7 @@ def guard_requests(check: Check) -> None:
         return check(data, content_type or "", lambda: _with_quick_json(handle, data, model))
 
     server.invocations = guarded  # type: ignore[attr-defined]
+    return True
 
 
 class _Withholding:

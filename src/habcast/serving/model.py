@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,15 @@ from pydantic import BaseModel
 from habcast.errors import HabcastError
 from habcast.evidence.rules import Rules
 from habcast.grid.lattice import Box
-from habcast.grid.places import Area
 from habcast.observations.view import Observations
 from habcast.seasons import Calendar
 from habcast.serving.features import Design
 from habcast.serving.forecast import Flag, Forecast, Notice
 from habcast.serving.place_forecast import PlaceForecast
 from habcast.variables import VARIABLES, Variable, Variables
+
+if TYPE_CHECKING:
+    from habcast.grid.places import Area
 
 FORMAT = 3
 WEEK = 7

@@ -16,7 +16,17 @@ from habcast.serving.model import Model
 from habcast.workspace import PACKAGE
 
 # habcast itself is on no index, so its code travels in the model.
-REQUIREMENTS = ("mlflow", "numpy", "onnxruntime", "pandas", "pydantic", "rapidfuzz", "scipy", "shapely")
+REQUIREMENTS = (
+    "mlflow",
+    "numpy",
+    "onnxruntime",
+    "pandas",
+    "pydantic",
+    "rapidfuzz",
+    "scipy",
+    "shapely",
+    "threadpoolctl",
+)
 
 
 def log_bundle(bundle: Path, model: Model, run_id: str) -> str:
