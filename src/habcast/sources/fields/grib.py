@@ -15,6 +15,7 @@ from habcast.sources.fields import totals
 from habcast.sources.fields.blocks import BLOCK_VALUES, ROW, Block, Span, check_size, cut
 from habcast.sources.fields.curved import Picks, check_not_turned, resample
 from habcast.sources.fields.grib_filter import Message, messages
+from habcast.sources.fields.grib_groups import first_points
 from habcast.sources.fields.grib_tables import BY_NUMBER, ECMWF, FIELDS, GribField
 
 if TYPE_CHECKING:
@@ -119,9 +120,10 @@ def _decode(message: Message, region: Box | None) -> tuple[Picks, np.ndarray]:
         with _opened(message) as opened:
             layout = _layouts[key] = _layout(opened, field.name, region)
     check_not_turned(field.name, field.variable, turned=layout.turned)
-    with _opened(message) as opened:
+    shorter = None if layout.lines else first_points(message.content, layout.picks.index.max(initial=0) + 1)
+    with _opened(message._replace(content=shorter or message.content)) as opened:
         stored = np.atleast_1d(get_values_in_order(opened, layout.lines))
-        values = layout.picks.take(stored.reshape(layout.points))
+        values = layout.picks.take(stored if shorter else stored.reshape(layout.points))
     values[values == MISSING_VAUE_INDICATOR] = np.nan
     if (np.abs(values) > MISSING_VAUE_INDICATOR).any():
         raise HabcastError(f"{field.name} is damaged: it unpacks to impossible values. Download the file again.")

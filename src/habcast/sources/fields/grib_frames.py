@@ -5,7 +5,7 @@ Octet positions follow WMO Manual 306, FM 92 GRIB, counted from zero.
 
 import mmap
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from habcast.errors import HabcastError
@@ -17,6 +17,8 @@ SIMPLE, COMPLEX, DIFFERENCED = 0, 2, 3  # packing templates
 PADDING = 4  # bytes that an encoder may add to the packed values
 LONG_FLAG, LONG_UNIT = 0x800000, 120  # how edition 1 gives a length of over 8 MB
 
+type Bytes = mmap.mmap | bytes
+
 
 class Frame(NamedTuple):
     """Where one field is. The sections of edition 1 go by the numbers of their counterparts."""
@@ -27,7 +29,7 @@ class Frame(NamedTuple):
     sections: dict[int, slice]
 
 
-def frames(data: mmap.mmap) -> Iterator[Frame]:
+def frames(data: Bytes) -> Iterator[Frame]:
     end = 0
     while (start := data.find(b"GRIB", end)) >= 0:  # real files have stray bytes between messages
         _check_between(data, end, start)
@@ -50,20 +52,24 @@ def frames(data: mmap.mmap) -> Iterator[Frame]:
         raise damaged(end, "is truncated")
 
 
-def content(data: mmap.mmap, frame: Frame) -> bytes:
+def content(data: Bytes, frame: Frame) -> bytes:
     """A whole message with this field alone."""
     if frame.edition == 1:
         return data[frame.whole]
     _check_packing(data, frame)
-    body = b"".join(data[frame.sections[number]] for number in sorted(frame.sections))
-    return b"GRIB\0\0%c\2%b%b%b" % (frame.discipline, (len(body) + 20).to_bytes(8), body, END)
+    return wrapped(frame.discipline, [data[frame.sections[number]] for number in sorted(frame.sections)])
+
+
+def wrapped(discipline: int, sections: Sequence[bytes | bytearray | memoryview]) -> bytes:
+    """A message of edition 2."""
+    return b"".join([b"GRIB\0\0%c\2" % discipline, (sum(map(len, sections)) + 20).to_bytes(8), *sections, END])
 
 
 def damaged(offset: int, problem: str) -> HabcastError:
     return HabcastError(f"the GRIB message at byte {offset:,} {problem}. Delete the file and download it again.")
 
 
-def _check_between(data: mmap.mmap, start: int, end: int) -> None:
+def _check_between(data: Bytes, start: int, end: int) -> None:
     """Stray bytes that give their own length as a message would are one whose first letters are damaged."""
     head = data[start : min(end, start + 16)]
     length = int.from_bytes(head[4:7] if head[7:8] == b"\1" else head[8:])
@@ -71,7 +77,7 @@ def _check_between(data: mmap.mmap, start: int, end: int) -> None:
         raise damaged(start, "has lost its beginning")
 
 
-def _sections_1(data: mmap.mmap, start: int, end: int) -> dict[int, slice]:
+def _sections_1(data: Bytes, start: int, end: int) -> dict[int, slice]:
     grid = start + 8 + int.from_bytes(data[start + 8 : start + 11])
     after = grid + int.from_bytes(data[grid : grid + 3]) * (data[start + 15] >> 7)  # the grid is optional
     if not start + 36 <= grid <= after < end:
@@ -79,7 +85,7 @@ def _sections_1(data: mmap.mmap, start: int, end: int) -> dict[int, slice]:
     return {PRODUCT: slice(start + 8, grid), GRID: slice(grid, after)}
 
 
-def _sections_2(data: mmap.mmap, start: int, end: int) -> Iterator[dict[int, slice]]:
+def _sections_2(data: Bytes, start: int, end: int) -> Iterator[dict[int, slice]]:
     """Fields that share a message inherit the sections that they do not repeat."""
     sections, at, number, bitmap = {}, start + 16, 0, None
     while at < end:
@@ -100,7 +106,7 @@ def _sections_2(data: mmap.mmap, start: int, end: int) -> Iterator[dict[int, sli
         raise damaged(start, "has no data")
 
 
-def _check_packing(data: mmap.mmap, frame: Frame) -> None:
+def _check_packing(data: Bytes, frame: Frame) -> None:
     """ecCodes trusts these counts: it allocates what they say, and unpacks noise or aborts where they are wrong."""
     sections, start = frame.sections, frame.whole.start
     packing, size = data[sections[PACKING]].ljust(49, b"\0"), sections[DATA].stop - sections[DATA].start - 5
@@ -112,14 +118,14 @@ def _check_packing(data: mmap.mmap, frame: Frame) -> None:
         raise damaged(start, "has fewer values than grid points")
     sound = True
     if template == SIMPLE:
-        sound = 0 <= size - _bytes(count * bits) <= PADDING
+        sound = 0 <= size - whole_bytes(count * bits) <= PADDING
     elif template in (COMPLEX, DIFFERENCED):
         groups, width_bits, length_bits, order, octets = struct.unpack_from(">IxB9xBBB", packing, 31)
-        described = sum(_bytes(groups * each) for each in (bits, width_bits, length_bits))
+        described = sum(whole_bytes(groups * each) for each in (bits, width_bits, length_bits))
         sound = groups <= count and (not groups or not size or described + (order + 1) * octets <= size)
     if not sound:
         raise damaged(start, "is damaged: its packing does not fit its length")
 
 
-def _bytes(bits: int) -> int:
+def whole_bytes(bits: int) -> int:
     return -(-bits // 8)
