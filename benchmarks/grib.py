@@ -21,13 +21,13 @@ from benchmarks.sides import ROOT, records, scratch
 from habcast.config.params import load_params
 from habcast.sources.fields import ingest_fields
 from habcast.sources.fields.grib import BY_NUMBER, FIELDS
-from habcast.sources.fields.grib_frames import END, LOCAL, ORIGIN, PRODUCT, frames
+from habcast.sources.fields.grib_frames import LOCAL, ORIGIN, PRODUCT, frames, wrapped
 from habcast.sources.fields.store import VALUES, Grid, read_store
 from habcast.workspace import Workspace
 
 SAMPLE = "formats/gfs/gfs_2p5_2011100800_f072.grib2"
 FINE_SAMPLE = "formats/gfs/gfs_0p25_2021060412_f003_wind10m.grib2"
-FILES, FINE_FILES = 12, 2
+FILES = 12
 FILTERS = (
     (103, {"typeOfLevel": "heightAboveGround", "level": 2}),
     (103, {"typeOfLevel": "heightAboveGround", "level": 10}),
@@ -37,19 +37,18 @@ NUMBERS = ["discipline", "parameterCategory", "parameterNumber"]
 
 
 def coarse() -> list[Result]:
-    return [compare("grib", records(SAMPLE).read_bytes(), FILES)]
+    return [compare("grib", records(SAMPLE).read_bytes())]
 
 
 def fine() -> list[Result]:
-    return [compare("grib_fine", quarter_degree(), FINE_FILES)]
+    return [compare("grib_fine", quarter_degree())]
 
 
 def quarter_degree() -> bytes:
     wind, messages = sections(records(FINE_SAMPLE))[0][1], []
     for discipline, coarse in sections(records(SAMPLE)):
         mixed = wind | {number: coarse[number] for number in (ORIGIN, PRODUCT)}
-        body = b"".join(mixed[number] for number in sorted(mixed) if number != LOCAL)
-        messages.append(b"GRIB\0\0%c\2%b%b%b" % (discipline, (len(body) + 20).to_bytes(8), body, END))
+        messages.append(wrapped(discipline, [mixed[number] for number in sorted(mixed) if number != LOCAL]))
     return b"".join(messages)
 
 
@@ -59,12 +58,12 @@ def sections(path: Path) -> list[tuple[int, dict[int, bytes]]]:
         return [(frame.discipline, {key: data[at] for key, at in frame.sections.items()}) for frame in frames(data)]
 
 
-def compare(name: str, content: bytes, files: int) -> Result:
+def compare(name: str, content: bytes) -> Result:
     with scratch() as root:
-        spare, *paths = (root / f"gfs_{number}.grib2" for number in range(files + 1))
-        for path in (spare, *paths):
-            path.write_bytes(content)
-        del content
+        spare, *paths = (root / f"gfs_{number}.grib2" for number in range(FILES + 1))
+        spare.write_bytes(content)
+        for path in paths:
+            path.hardlink_to(spare)  # both sides' caches go by a file's name
         workspace = Workspace(root, load_params(ROOT / "params.yaml"))
         ingest_fields(workspace, "warm-up", [spare], root / "warm-up")
         (grid,) = read_store(root / "warm-up")[1]
@@ -79,7 +78,7 @@ def compare(name: str, content: bytes, files: int) -> Result:
 
         table = read_store(root / "store")[0]
         stored = np.fromfile(root / "store" / VALUES, "f4").reshape(len(table), len(grid[0]), len(grid[1]))
-    assert len(table) == files * len(FIELDS)
+    assert len(table) == FILES * len(FIELDS)
     for file, variable, values in zip(table["file"], table["variable"], stored, strict=True):
         np.testing.assert_allclose(values, expected[file].pop(variable), rtol=1e-5, err_msg=variable)
     return Result(name, middle - start, end - middle, "three filtered cfgrib opens of each file")
