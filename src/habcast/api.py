@@ -169,7 +169,7 @@ class DayForecast:
 
     def publish(self) -> Path:
         """Write the issue to forecasts/, as the command does. Returns the bulletin's path."""
-        return publish(self._workspace, self._outlook, self._given).bulletin
+        return publish(self._workspace, self._content, self._given).bulletin
 
     @cached_property
     def _content(self) -> Content:

@@ -35,8 +35,12 @@ def write_text(target: Path, text: str) -> None:
         path.write_text(text, encoding="utf-8")
 
 
+def json_text(value: Any) -> str:
+    return json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False, default=str) + "\n"
+
+
 def write_json(target: Path, value: Any) -> None:
-    write_text(target, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False, default=str) + "\n")
+    write_text(target, json_text(value))
 
 
 def read_json(path: Path) -> Any:

@@ -1,4 +1,4 @@
-"""The forecast for other programs: forecast.nc, cells.geojson, sites.csv and issue.json."""
+"""The forecast for other programs: forecast.nc, sites.csv, places.csv and issue.json."""
 
 from dataclasses import asdict
 from importlib.metadata import version
@@ -12,7 +12,6 @@ from habcast.bulletin.changes import Yesterday
 from habcast.bulletin.content import Content
 from habcast.bulletin.languages import capitalised
 from habcast.bulletin.reasons import site_note
-from habcast.bulletin.scale import Band
 from habcast.daily.archive import FORMAT, REAL_TIME, REPLAY, TRAINING
 from habcast.daily.champions import Champion, Unusable
 from habcast.daily.day import DayOutlook
@@ -151,28 +150,6 @@ def _flags(dims: tuple[str, ...], values: np.ndarray, long_name: str, meanings: 
     numbers = np.arange(len(meanings.split()), dtype="i2") + first
     attrs = {"long_name": long_name, "flag_values": numbers, "flag_meanings": meanings}
     return xr.Variable(dims, values.astype("i2"), attrs)
-
-
-def cells(outlook: Outlook, bands: list[Band], record: dict[str, Any]) -> dict[str, Any]:
-    """A polygon for each sea cell of a domain. Properties are flat, so that any GIS can colour by them."""
-    box, features = outlook.box, []
-    shared = {key: record[key] for key in ("issue_date", "simulated")}
-    half = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * (box.cell_lon / 2, box.cell_lat / 2)
-    lats, lons, peak_band = box.lats, (box.lons + 180) % 360 - 180, outlook.rate_peak(outlook.peak)
-    names = [band.name.en for band in bands]
-    for row, column in np.argwhere(outlook.owner != NOBODY):
-        part = outlook.domains[outlook.owner[row, column]]
-        properties = {"domain": part.domain, "status": "ok" if peak_band[row, column] >= 0 else "unknown", **shared}
-        for n, lead in enumerate(LEADS):
-            chance = outlook.probability[n, row, column]
-            properties[f"probability_day{lead}"] = None if np.isnan(chance) else chance
-            properties[f"band_day{lead}"] = names[outlook.band[n, row, column]]
-        ring = np.round(np.add(half, (lons[column], lats[row])), 6).tolist()
-        geometry = {"type": "Polygon", "coordinates": [ring]}
-        features.append({"type": "Feature", "geometry": geometry, "properties": properties})
-    about = {"source": outlook.params.study.provenance["source"], "kind": record["kind"], "flags": record["flags"]}
-    valid = [f"{day:%Y-%m-%d}" for day in outlook.valid]
-    return {"type": "FeatureCollection", **shared, **about, "valid_dates": valid, "features": features}
 
 
 def sites_table(content: Content, given: pd.DataFrame, yesterday: Yesterday) -> pd.DataFrame:

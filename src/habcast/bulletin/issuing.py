@@ -1,19 +1,28 @@
 """What every issue has, whether its places are cells or stations."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import pandas as pd
+import xarray as xr
+
+from habcast.bulletin.content import DayContent
 from habcast.bulletin.languages import Language
-from habcast.bulletin.words import Text
+from habcast.daily.archive import MAPS, PLACES, RECORD, add_issue
 from habcast.daily.day import DayOutlook
 from habcast.evidence.doubt import Doubt
-from habcast.files import file_hash, write_text
+from habcast.files import file_hash, json_text
+from habcast.grid.cubes import write_netcdf
 from habcast.seasons import DAY
 from habcast.sources.place_lists import Places
+from habcast.sources.tables.writing import csv_bytes
 from habcast.workspace import Workspace
 
 MOST_ROWS = 10  # of the records to blame, that are named
+PAGE = "bulletin.html"
 
 
 class Issued(NamedTuple):
@@ -23,15 +32,63 @@ class Issued(NamedTuple):
     bulletin: Path
 
 
+class Files(NamedTuple):
+    """What one issue holds, apart from its SMS."""
+
+    record: dict[str, Any]
+    dataset: xr.Dataset
+    sites: pd.DataFrame
+    places: pd.DataFrame
+    page: str
+    others: dict[str, bytes]
+
+
+def issue(
+    workspace: Workspace,
+    content: DayContent,
+    problems: list[str],
+    languages: Sequence[Language],
+    files_of: Callable[[int], Files],
+) -> Issued:
+    """Add to the archive what `files_of` makes for the issue's number."""
+
+    def encoded(number: int) -> dict[str, bytes]:
+        files, sms = files_of(number), content.sms
+        return {
+            RECORD: json_text(files.record).encode(),
+            MAPS: _netcdf_bytes(files.dataset),
+            "sites.csv": csv_bytes(files.sites),
+            PLACES: csv_bytes(files.places),
+            **files.others,
+            **{f"sms.{language.code}.txt": f"{sms.spoken(language)}\n".encode() for language in languages},
+            PAGE: files.page.encode(),
+        }
+
+    folder = add_issue(workspace, content.outlook.day, encoded)
+    return Issued(content.outlook.state, content.summary, problems, folder / PAGE)
+
+
+def _netcdf_bytes(dataset: xr.Dataset) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        write_netcdf(dataset, path := Path(scratch) / MAPS)
+        return path.read_bytes()
+
+
 def file_hashes(workspace: Workspace, outlook: DayOutlook, given: Places) -> dict[str, str]:
     files = sorted(map(workspace.root.joinpath, set(outlook.morning.observations.records.file)))
-    hashes = {workspace.label(path): file_hash(path) for path in files if path.is_file()}
-    return hashes | {name: file_hash(path) for name, path in given.files.items()}
+    hashes = {workspace.label(path): _hash(path) for path in files if path.is_file()}
+    return hashes | {name: _hash(path) for name, path in given.files.items()}
 
 
-def write_sms(folder: Path, sms: Text, languages: Sequence[Language]) -> None:
-    for language in languages:
-        write_text(folder / f"sms.{language.code}.txt", sms.spoken(language) + "\n")
+def _hash(path: Path) -> str:
+    """A replay reads each file once, unless it changes."""
+    stat = path.stat()
+    return _hash_when(path.absolute(), stat.st_ino, stat.st_size, stat.st_ctime_ns)
+
+
+@lru_cache(10_000)
+def _hash_when(path: Path, *_state: int) -> str:
+    return file_hash(path)
 
 
 def records_to_blame(outlook: DayOutlook) -> list[str]:

@@ -33,11 +33,11 @@ def forecast(
     gc.set_threshold(300_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a day's matrices are too small to share between threads
-    from habcast.bulletin.publish import issue_forecasts
+    from habcast.bulletin.replay import Replay
     from habcast.workspace import Workspace
 
     states = set()
-    for issued in issue_forecasts(Workspace.open(), date, through, sites, areas):
+    for issued in Replay.of(Workspace.open(), date, through, sites, areas):
         states.add(issued.state)
         for problem in issued.problems:
             print(problem, file=sys.stderr, flush=True)

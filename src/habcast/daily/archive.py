@@ -1,7 +1,7 @@
 """forecasts/: `DAY/` holds a day's newest issue, and `earlier/DAY/N/` each one that it replaced. Nothing is deleted."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,8 @@ from habcast.sources.tables.writing import as_typed
 from habcast.workspace import Workspace
 
 FORMAT = 2  # of the layout, issue.json, forecast.nc and verification/. Format 1 has no places.csv.
+FOLDER = "forecasts"
+LOCK_POLL_SECONDS = 0.003  # about as long as the processes of a replay keep each other waiting
 RECORD, MAPS, PLACES, AREAS = "issue.json", "forecast.nc", "places.csv", "areas.geojson"
 REAL_TIME, REPLAY, TRAINING = KINDS = "real time", "replay", "replay of training days"
 
@@ -93,10 +95,13 @@ class Archive:
         issues = [Issue.read(folder) for folder in self._folders(day).values()]
         return [issue for issue in issues if issue.state != "failed"]
 
+    def next_number(self, day: pd.Timestamp) -> int:
+        return max(self._folders(day), default=0) + 1
+
     @contextmanager
     def new_issue(self, day: pd.Timestamp) -> Iterator[tuple[Path, int]]:
         """A folder to fill and its number. A kill at any point leaves every issue whole, in one place or the other."""
-        number, newest = max(self._folders(day), default=0) + 1, self.newest(day)
+        number, newest = self.next_number(day), self.newest(day)
         with atomic(newest) as folder:
             folder.mkdir()
             yield folder, number
@@ -117,9 +122,20 @@ class Archive:
 @contextmanager
 def open_archive(workspace: Workspace) -> Iterator[Archive]:
     """The archive, with other forecasts and verifications kept waiting."""
-    root = workspace.root / "forecasts"
+    root = workspace.root / FOLDER
     root.mkdir(exist_ok=True)
-    with FileLock(root / ".lock"):
+    with FileLock(root / ".lock", poll_interval=LOCK_POLL_SECONDS):
         for leftover in root.glob(f"{PARTIAL}*"):
             shutil.rmtree(leftover, ignore_errors=True)
         yield Archive(root)
+
+
+def add_issue(workspace: Workspace, day: pd.Timestamp, files_of: Callable[[int], Mapping[str, bytes]]) -> Path:
+    """Store the files that `files_of` makes for an issue's number. Nobody waits while they are made."""
+    files = files_of(expected := Archive(workspace.root / FOLDER).next_number(day))
+    with open_archive(workspace) as archive, archive.new_issue(day) as (folder, number):
+        if number != expected:  # another run issued the day meanwhile
+            files = files_of(number)
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+    return archive.newest(day)

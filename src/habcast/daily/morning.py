@@ -1,6 +1,6 @@
 """What is known on an issue day."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -11,17 +11,17 @@ from habcast.config.params import Params
 from habcast.errors import HabcastError
 from habcast.evidence.records import Finding, Placement, Records
 from habcast.observations.checked import FUTURE
-from habcast.observations.gather import Losses, gather_readings, gather_records, judge_ahead
+from habcast.observations.gather import JudgedStations, Losses, gather_readings, gather_records, judge_ahead
 from habcast.observations.strays import describe
 from habcast.observations.view import LONG_AGO, Observations
 from habcast.seasons import DAY, days_from, today
 from habcast.serving.inputs import HISTORY
+from habcast.serving.station_features import INPUT_DAYS
 from habcast.targets import LEADS
 from habcast.workspace import Workspace
 
 EARLIEST = pd.Timestamp("1900-01-01")
 MAX_DAYS = 1000  # in one replay
-INPUT_DAYS = 45  # as far back as a model, or the bulletin's table of conditions, looks
 MOST_ROWS = 10  # that the notes name
 
 
@@ -49,38 +49,52 @@ class Morning:
         ]
 
 
-def mornings(workspace: Workspace, first: date | None = None, last: date | None = None) -> Iterator[Morning]:
-    """Each day from `first`, by default today, to `last`. The bloom records are read once for all of them."""
+@dataclass(frozen=True)
+class Mornings:
+    """Consecutive issue days, and the data that was read once for all of them."""
+
+    workspace: Workspace
+    days: pd.DatetimeIndex
+    observations: Observations
+    losses: Losses
+    judged: Mapping[str, JudgedStations]
+
+    def __iter__(self) -> Iterator[Morning]:
+        return map(self.on, self.days)
+
+    def on(self, day: pd.Timestamp) -> Morning:
+        workspace, observations, losses = self.workspace, self.observations, self.losses
+        # No model looks further back than one of stations does, and nor does the bulletin's table of conditions.
+        readings, missed = gather_readings(workspace, day - INPUT_DAYS * DAY, day, day + LEADS[-1] * DAY, self.judged)
+        # A station stays listed, with its last result, however long ago that was.
+        known = observations.as_of(day, since=LONG_AGO if workspace.params.labels.at_stations else day - HISTORY)
+        if losses.unreadable:  # whatever they hold could be a bloom, anywhere and today
+            lost = {"date": day, "placement": Placement.UNPLACED, "finding": Finding.UNREADABLE}
+            files = Records.of(pd.DataFrame({"file": list(losses.unreadable), **lost}))
+            known = replace(known, records=known.records + files)
+        known = replace(known, records=known.records + _perhaps_today(workspace.params, day, observations))
+        return Morning(
+            workspace.params,
+            day,
+            replace(known, inputs=readings),
+            losses.unreadable | missed.unreadable,
+            losses.skipped + missed.skipped,
+            _set_aside(day, observations, losses),
+            readings.run_ages(day),
+            losses.unmatched,
+        )
+
+
+def mornings(workspace: Workspace, first: date | None = None, last: date | None = None) -> Mornings:
+    """Each day from `first`, by default today, to `last`."""
     params = workspace.params
     observations, losses = gather_records(workspace)
     start = _issue_day(params, first or (_simulated_today(params, observations) if params.study.simulated else None))
     days = days_from(start, _issue_day(params, last) if last else start)
     if not 1 <= len(days) <= MAX_DAYS:
         raise HabcastError(f"--through must be {start.date()} or one of the {MAX_DAYS - 1} days after it. See --date.")
-    if len(days) > 1:
-        judge_ahead(workspace, days[0] - INPUT_DAYS * DAY, days[-1] + LEADS[-1] * DAY)
-    return (_morning(workspace, day, observations, losses) for day in days)
-
-
-def _morning(workspace: Workspace, day: pd.Timestamp, observations: Observations, losses: Losses) -> Morning:
-    readings, missed = gather_readings(workspace, day - INPUT_DAYS * DAY, day, day + LEADS[-1] * DAY)
-    # A station stays listed, with its last result, however long ago that was.
-    known = observations.as_of(day, since=LONG_AGO if workspace.params.labels.at_stations else day - HISTORY)
-    if losses.unreadable:  # whatever they hold could be a bloom, anywhere and today
-        lost = {"date": day, "placement": Placement.UNPLACED, "finding": Finding.UNREADABLE}
-        files = Records.of(pd.DataFrame({"file": list(losses.unreadable), **lost}))
-        known = replace(known, records=known.records + files)
-    known = replace(known, records=known.records + _perhaps_today(workspace.params, day, observations))
-    return Morning(
-        workspace.params,
-        day,
-        replace(known, inputs=readings),
-        losses.unreadable | missed.unreadable,
-        losses.skipped + missed.skipped,
-        _set_aside(day, observations, losses),
-        readings.run_ages(day),
-        losses.unmatched,
-    )
+    judged = judge_ahead(workspace, days[0] - INPUT_DAYS * DAY, days[-1] + LEADS[-1] * DAY) if len(days) > 1 else {}
+    return Mornings(workspace, days, observations, losses, judged)
 
 
 def _perhaps_today(params: Params, day: pd.Timestamp, observations: Observations) -> Records:

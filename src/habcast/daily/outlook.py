@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from habcast.daily.bands import rate
+from habcast.daily.bands import rate, rate_one
 from habcast.daily.champions import Champion, Fault, Unusable, rules_in_force
 from habcast.daily.day import DayOutlook, state_of
 from habcast.daily.morning import Morning
@@ -138,10 +138,17 @@ class Outlook(DayOutlook):
     def rate_peak(self, peak: np.ndarray, last_lead: int = WINDOWS[0]) -> np.ndarray:
         return rate(self.params.bulletin, peak, self.in_season[:last_lead].all())
 
-    def is_rated(self, chance: float, last_lead: int) -> bool:
-        """Whether `rate_peak` would give it a band. This is much quicker for a single chance."""
-        least = 0 if self.in_season[:last_lead].all() else self.params.bulletin.bands[1].at_least
-        return chance >= least
+    def band_of(self, chance: float, last_lead: int = WINDOWS[0]) -> int:
+        """As `rate_peak`, and much quicker for a single chance."""
+        return rate_one(self._edges, chance, in_season=last_lead <= self._days_in_season)
+
+    @cached_property
+    def _edges(self) -> list[float]:
+        return [band.at_least for band in self.params.bulletin.bands]
+
+    @cached_property
+    def _days_in_season(self) -> int:
+        return int(np.cumprod(self.in_season).sum())
 
     @cached_property
     def recent(self) -> pd.DataFrame:

@@ -132,7 +132,7 @@ def _judged(
 ) -> tuple[str, str, Reason, dict[Target, float], bool, float, int]:
     """The fields of `Ranked`. `reason` is the one that holds if the peak is unknown."""
     peak = _chance(chances, outlook.params.labels.level, WINDOWS[0])
-    band = int(outlook.rate_peak(np.array(peak)))
+    band = outlook.band_of(peak)
     status = NOT_COVERED if reason in (Remark.INLAND, Remark.OUTSIDE) else OK if band >= 0 else NO_FORECAST
     doubted = isinstance(reason, Doubt)
     reason = None if status == OK else Remark.OUT_OF_SEASON if band == OUT_OF_SEASON else reason

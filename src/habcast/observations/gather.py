@@ -1,6 +1,7 @@
 """Observations straight from data/, for the morning run. No bad row, file or source stops the others."""
 
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from habcast.fingerprints import CHECK, code_through
 from habcast.observations import suites
 from habcast.observations.checked import Checker
 from habcast.observations.readings import Readings
-from habcast.observations.screening import suite_of
+from habcast.observations.screening import Screened, suite_of
 from habcast.observations.unmatched import overlooked_blooms
 from habcast.observations.verdicts import forget_others, kept_at
 from habcast.observations.view import Observations
@@ -35,6 +36,34 @@ class Losses:
     strays: list[pd.DataFrame] = field(default_factory=list)  # rows that were set aside
 
 
+@dataclass(frozen=True)
+class JudgedStations:
+    """A source of stations, read and judged once for all the days of a replay."""
+
+    days: pd.DataFrame  # its STATION_DAYS
+    losses: Losses
+    counts: pd.DataFrame  # by date: the `readings` of each variable, those `set_aside`, and those `long_stuck`
+    max_bad_share: float
+
+    @classmethod
+    def of(cls, screened: Screened, days: pd.DataFrame, losses: Losses, max_bad_share: float) -> JudgedStations:
+        readings = screened.readings
+        marks = {
+            "readings": 1,
+            "set_aside": readings.index.isin(screened.strays.index),
+            "long_stuck": screened.batch.days_unchanged > LOOKBACK / DAY,
+        }
+        by_day = pd.DataFrame(marks, readings.index).groupby([readings.time.dt.normalize(), readings.variable])
+        return cls(days, losses, by_day.sum().unstack(fill_value=0), max_bad_share)
+
+    def between(self, first_day: pd.Timestamp, last_day: pd.Timestamp) -> pd.DataFrame | None:
+        """None if these days, judged on their own, could be refused or could lose other readings."""
+        readings, set_aside, long_stuck = self.counts.loc[first_day:last_day].to_numpy().sum(axis=0).reshape(3, -1)
+        if long_stuck.any() or (set_aside / readings.clip(1) > self.max_bad_share).any():
+            return None
+        return self.days[self.days.date.between(first_day, last_day)]
+
+
 def gather_records(workspace: Workspace) -> tuple[Observations, Losses]:
     """All bloom records. However many are bad, the sound ones stay, since they may be warnings."""
     unmatched = unmatched_files(workspace)
@@ -50,16 +79,27 @@ def gather_records(workspace: Workspace) -> tuple[Observations, Losses]:
 
 
 def gather_readings(
-    workspace: Workspace, first_day: pd.Timestamp, issue_day: pd.Timestamp, last_day: pd.Timestamp
+    workspace: Workspace,
+    first_day: pd.Timestamp,
+    issue_day: pd.Timestamp,
+    last_day: pd.Timestamp,
+    judged: Mapping[str, JudgedStations] | None = None,
 ) -> tuple[Readings, Losses]:
-    """The inputs as known at the end of `issue_day`. Stations run to that day, and fields to `last_day`."""
+    """The inputs as known at the end of `issue_day`. Stations run to that day, and fields to `last_day`.
+
+    `judged` is what `judge_ahead` gave for a span that holds these days. It saves time and changes nothing.
+    """
     params, losses = workspace.params, Losses()
     midnight = (issue_day + DAY).tz_localize(params.study.timezone, ambiguous=True, nonexistent="shift_forward")
     issued_by = midnight.tz_convert(None) - pd.Timedelta(seconds=1)
     with tempfile.TemporaryDirectory() as scratch:
         checker = Checker(workspace, Path(scratch), Path(scratch) / ".checked")
         for name, source in params.sources.items():
-            if source.kind == "stations":
+            if judged and name in judged and (days := judged[name].between(first_day, issue_day)) is not None:
+                checker.stations.append(days)
+                losses.skipped += judged[name].losses.skipped
+                losses.unreadable |= judged[name].losses.unreadable
+            elif source.kind == "stations":
                 _add(checker, name, losses, (first_day - LOOKBACK, issue_day), since=first_day)
             elif source.kind == "fields":
                 _add(checker, name, losses, (first_day, last_day), issued_by=issued_by)
@@ -69,15 +109,26 @@ def gather_readings(
     return replace(readings, fields=[grid for grid in fields if grid.sizes["time"]]), losses
 
 
-def judge_ahead(workspace: Workspace, first_day: pd.Timestamp, last_day: pd.Timestamp) -> None:
+def judge_ahead(workspace: Workspace, first_day: pd.Timestamp, last_day: pd.Timestamp) -> dict[str, JudgedStations]:
     """Judge the inputs of a whole replay at once, which is far quicker than a day's at a time."""
+    params, judged = workspace.params, {}
     with tempfile.TemporaryDirectory() as scratch:
         checker = Checker(workspace, Path(scratch), Path(scratch) / ".checked")
-        for name in workspace.params.sources.keys() - workspace.params.feeds:
+        for name in params.sources.keys() - params.feeds:
             with suppress(HabcastError, OSError):  # each morning names its own losses
-                if (listing := list_source(workspace, name)).paths:
-                    ingest_source(workspace, name, listing, checker.ingested, period=(first_day - LOOKBACK, last_day))
-                    checker.screen(name, first_day)
+                if not (listing := list_source(workspace, name)).paths:
+                    continue
+                period = first_day - LOOKBACK, last_day
+                receipt = ingest_source(workspace, name, listing, checker.ingested, period=period)
+                screened = checker.screen(name, first_day)
+                usable = screened.kind == "stations" and len(screened.readings) and not screened.errors
+                if usable and not _failures_of_whole(workspace, name, listing):
+                    checker.add(screened, receipt)
+                    losses = Losses(skipped=receipt["skipped"], unreadable=receipt["unreadable"])
+                    judged[name] = JudgedStations.of(
+                        screened, checker.stations[-1], losses, params.quality.max_bad_share
+                    )
+    return judged
 
 
 def _add(

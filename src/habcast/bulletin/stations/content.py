@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from habcast.bulletin import cautions, summary
+from habcast.bulletin import cautions
 from habcast.bulletin.cautions import NOT_CLEAR, Caution
-from habcast.bulletin.languages import Language
+from habcast.bulletin.content import DayContent
 from habcast.bulletin.reasons import REASONS
-from habcast.bulletin.scale import Band, bands
 from habcast.bulletin.summary import ADVICE, Headline
 from habcast.bulletin.words import (
     Text,
@@ -34,38 +33,17 @@ DIGITS = 3  # significant ones, of a result
 
 
 @dataclass(frozen=True)
-class StationContent:
+class StationContent(DayContent):
     outlook: StationOutlook
-
-    @cached_property
-    def bands(self) -> list[Band]:
-        return bands(self.outlook.params.bulletin)
 
     @cached_property
     def active(self) -> list[Station]:
         return [station for station in self.outlook.ranked if not station.dormant]
 
     @cached_property
-    def origins(self) -> list[Caution]:
-        return list(cautions.origins(self.outlook))
-
-    @cached_property
     def cautions(self) -> list[Caution]:
         outlook = self.outlook
         return [*self._doubts(), *cautions.off_season(outlook), *cautions.inputs(outlook), *cautions.losses(outlook)]
-
-    @property
-    def flags(self) -> list[str]:
-        return [caution.flag.en for caution in self.origins + self.cautions]
-
-    @property
-    def sms(self) -> Text:
-        return summary.sms(self.outlook, self.headline, self.origins, self.cautions)
-
-    @property
-    def summary(self) -> str:
-        """The SMS in English, whatever the study's languages."""
-        return self.sms.spoken(Language(settings=self.outlook.params.bulletin))
 
     @cached_property
     def headline(self) -> Headline:

@@ -5,22 +5,19 @@ from typing import Any
 
 from habcast.bulletin import page
 from habcast.bulletin.exports import issue_record, model_facts
-from habcast.bulletin.issuing import Issued, file_hashes, records_to_blame, write_sms
+from habcast.bulletin.issuing import Files, Issued, file_hashes, issue, records_to_blame
 from habcast.bulletin.languages import Language, load_languages
 from habcast.bulletin.listing import anchors
 from habcast.bulletin.stations import exports
 from habcast.bulletin.stations.charts import CoastMap, SeasonCharts
 from habcast.bulletin.stations.content import StationContent
-from habcast.daily.archive import MAPS, PLACES, RECORD, open_archive
+from habcast.daily.archive import open_archive
 from habcast.daily.stations import StationOutlook
 from habcast.daily.track_record import TrackRecord, station_records
 from habcast.errors import HabcastError
 from habcast.evidence.doubt import Doubt
-from habcast.files import write_json, write_text
-from habcast.grid.cubes import write_netcdf
 from habcast.serving.forecast import Notice
 from habcast.sources.place_lists import Places
-from habcast.sources.tables.writing import write_csv
 from habcast.targets import COAST, NOT_COVERED, Place
 from habcast.workspace import Workspace
 
@@ -29,22 +26,21 @@ FIRST_TO_SAMPLE = 8  # that the page lists
 
 def publish_stations(workspace: Workspace, outlook: StationOutlook, given: Places) -> Issued:
     content, problems = StationContent(outlook), station_problems(outlook)
-    with open_archive(workspace) as archive:
-        languages, untranslated = load_languages(workspace.root, outlook.params.bulletin)
-        problems += untranslated
-        try:
+    languages, untranslated = load_languages(workspace.root, outlook.params.bulletin)
+    problems += untranslated
+    try:
+        with open_archive(workspace) as archive:
             records = station_records(outlook, archive)
-        except HabcastError as error:  # damage to old issues must not hold up today's
-            records, problems = station_records(outlook), [*problems, str(error)]
-        with archive.new_issue(outlook.day) as (folder, number):
-            record = station_record(content, number, problems, file_hashes(workspace, outlook, given))
-            write_json(folder / RECORD, record)
-            write_netcdf(exports.dataset(outlook, record), folder / MAPS)
-            write_csv(folder / "sites.csv", exports.sites_table(content))
-            write_csv(folder / PLACES, exports.places_table(content))
-            write_sms(folder, content.sms, languages)
-            write_text(folder / "bulletin.html", _render(workspace, content, records, languages, record))
-    return Issued(outlook.state, content.summary, problems, archive.newest(outlook.day) / "bulletin.html")
+    except HabcastError as error:  # damage to old issues must not hold up today's
+        records, problems = station_records(outlook), [*problems, str(error)]
+
+    def files_of(number: int) -> Files:
+        record = station_record(content, number, problems, file_hashes(workspace, outlook, given))
+        tables = exports.sites_table(content), exports.places_table(content)
+        html = _render(workspace, content, records, languages, record)
+        return Files(record, exports.dataset(outlook, record), *tables, html, {})
+
+    return issue(workspace, content, problems, languages, files_of)
 
 
 def station_record(content: StationContent, number: int, notes: list[str], files: dict[str, str]) -> dict[str, Any]:
@@ -75,7 +71,7 @@ def _render(
     content: StationContent,
     records: Sequence[TrackRecord],
     languages: Sequence[Language],
-    issue: dict[str, Any],
+    record: dict[str, Any],
 ) -> str:
     outlook = content.outlook
     names = [station.name for station in outlook.ranked]
@@ -85,7 +81,7 @@ def _render(
         content=content,
         bands=content.bands,
         languages=languages,
-        issue=issue,
+        issue=record,
         records=records,
         anchors=dict(zip(names, anchors(names), strict=True)),
         to_sample=outlook.to_sample[:FIRST_TO_SAMPLE],
