@@ -2,15 +2,12 @@
 
 import multiprocessing
 import os
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from functools import partial
-from typing import Any
 
 from joblib import cpu_count
 
@@ -19,7 +16,6 @@ from habcast.errors import HabcastError
 from habcast.garbage import collect_seldom
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-_inherited: list[Callable[[Any], Any]] = []  # in a forked worker, its job
 
 
 @contextmanager
@@ -43,17 +39,10 @@ def workers(compute: Compute, *, prepare: Callable[[], None] | None = None) -> I
     os.environ.update(ONE_THREAD)
     count, others = compute.processes or cpu_count(), set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (os.getpid(), prepare))
-    with _watched(pool, others):
+    try:
         for _ in range(count if prepare else 0):
             pool.submit(int)
         yield pool
-
-
-@contextmanager
-def _watched(pool: Executor, others: set[multiprocessing.process.BaseProcess]) -> Iterator[None]:
-    """Explain a worker's death, and leave none behind. `others` are the children that are not the pool's."""
-    try:
-        yield
     except BrokenProcessPool as error:
         raise HabcastError(
             "A worker process died, perhaps for lack of memory. Lower compute.processes and run again: "
@@ -71,24 +60,6 @@ def _start(parent: int, prepare: Callable[[], None] | None) -> None:
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     if prepare:
         prepare()
-
-
-def fork_count(compute: Compute) -> int:
-    """How many processes `map_forked` may use. Only on Linux do the system's own libraries survive a fork."""
-    return (compute.processes or cpu_count()) if sys.platform == "linux" else 1
-
-
-def map_forked[Item, Result](job: Callable[[Item], Result], items: Iterable[Item], count: int) -> Iterator[Result]:
-    """In order, from copies of this process. They start at once, with all that it has loaded."""
-    inherit = partial(_inherited.append, job)
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start, (os.getpid(), inherit))
-    with _watched(pool, others):
-        yield from pool.map(_run_inherited, items)
-
-
-def _run_inherited(item: object) -> Any:
-    return _inherited[-1](item)
 
 
 def _exit_with(parent: int) -> None:

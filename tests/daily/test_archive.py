@@ -7,17 +7,17 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from habcast.daily.archive import open_archive
+from habcast.daily.archive import add_issue
 from habcast.errors import HabcastError
 from habcast.workspace import Workspace
 from tests.mornings import DAY, FILES, Written, forecast, habcast
 
 # Dies without any clean-up, once the maps are written and before the page is.
 KILLED = """
-import os, signal
+import pathlib, signal
 from habcast.cli import main
-from habcast.bulletin import page
-page.render = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
+write = pathlib.Path.write_bytes
+pathlib.Path.write_bytes = lambda path, data: signal.raise_signal(9) if path.suffix == ".html" else write(path, data)
 main()
 """
 
@@ -41,8 +41,7 @@ def test_neither_a_kill_in_mid_write_nor_a_rerun_destroys_an_issue(workspace):
 
 
 def issue(root):
-    with open_archive(Workspace(root, None)) as archive, archive.new_issue(pd.Timestamp(DAY)) as (folder, number):
-        (folder / "number").write_text(str(number))
+    add_issue(Workspace(root, None), pd.Timestamp(DAY), lambda number: {"number": str(number).encode()})
 
 
 def kept(root):

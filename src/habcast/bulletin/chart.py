@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
@@ -56,14 +56,14 @@ class Chart:
         return round(self.size[0] / self.size[1], 4)
 
     def points(self, lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
-        box = self.box
-        x, y = (box.unwrap(lon) - box.west) / box.cell_lon, (box.north - np.asarray(lat, float)) / box.cell_lat
-        return np.column_stack([x, y]) * self.cell
+        return _points(self.box, self.cell, lat, lon)
 
     def at(self, lat: float, lon: float) -> str:
-        """The style that places a label over the map. Labels are HTML, so they keep their size at any zoom."""
-        left, top = 100 * self.points(lat, lon)[0] / self.size
-        return f"left:{left:.2f}%;top:{top:.2f}%"
+        return self.styles([lat], [lon])[0]
+
+    def styles(self, lat: ArrayLike, lon: ArrayLike) -> list[str]:
+        """The styles that place labels over the map. Labels are HTML, so they keep their size at any zoom."""
+        return [f"left:{left:.2f}%;top:{top:.2f}%" for left, top in (100 * self.points(lat, lon) / self.size).tolist()]
 
     def riskiest(self) -> str:
         """Where a zoomed map opens."""
@@ -96,7 +96,8 @@ class Chart:
 
     def dots(self, lat: ArrayLike, lon: ArrayLike) -> str:
         inside = self.box.locate(lat, lon)[2]
-        return "".join(f"M{x} {y}h.5" for x, y in np.unique(self.points(lat, lon)[inside].round().astype(int), axis=0))
+        points = map(tuple, self.points(lat, lon)[inside].round().astype(int).tolist())
+        return "".join(f"M{x} {y}h.5" for x, y in sorted(set(points)))
 
     def cell_dots(self, lat: ArrayLike, lon: ArrayLike) -> str:
         """A dot in the middle of each cell that holds a point."""
@@ -107,21 +108,15 @@ class Chart:
         coast, wide = self.outlook.coast, self.box.grown(1)
         box = wide if coast.box.holds(wide) else coast.box
         water = coast.water[coast.fine.window(box.refined(SAMPLES))]
-        paths = []
-        for ring in Coast(box, water).outlines():
-            line = shapely.simplify(shapely.linestrings(self.points(ring[:, 1], ring[:, 0])), CELL / 40)
-            corners = shapely.get_coordinates(line).round().astype(int)
-            steps = " ".join(map(str, np.diff(corners, axis=0).ravel())).replace(" -", "-")
-            paths.append(f"M{corners[0, 0]} {corners[0, 1]}l{steps}z")
-        return "".join(paths)
+        return _land_path(self.box, self.cell, box, water.tobytes())
 
     def paths(self, bands: np.ndarray) -> Iterator[tuple[int, str]]:
         """Each band's cells as one path, so neither cells nor domains show an edge."""
-        outlook = self.outlook
-        for band in np.unique(bands[outlook.owner != NOBODY]).tolist():
-            chosen = np.zeros(self.box.shape, "i1")
-            chosen[self.box.window(outlook.box)] = (bands == band) & (outlook.owner != NOBODY)
-            runs = (np.argwhere(np.diff(chosen[::-1], prepend=0, append=0)) * self.cell[::-1]).reshape(-1, 4).tolist()
+        sea, window = self.outlook.owner != NOBODY, self.box.window(self.outlook.box)
+        chosen = np.zeros((self.box.rows, self.box.columns + 2), bool)  # with an empty column on each side
+        for band in np.unique(bands[sea]).tolist():
+            chosen[:, 1:-1][window] = (bands == band) & sea
+            runs = (np.argwhere(np.diff(chosen[::-1])) * self.cell[::-1]).reshape(-1, 4).tolist()
             yield band, "".join(f"M{start} {y}H{end}v{CELL}H{start}z" for y, start, _, end in runs)
 
     def graticule(self) -> Iterator[tuple[str, float, str]]:
@@ -138,6 +133,26 @@ class Chart:
         """A round length in km, and its percentage of the map's width."""
         width = self.box.rows * self.box.cell_lat * KM_PER_DEGREE * self.aspect
         return (km := _round_below(width / 5)), round(100 * km / width, 2)
+
+
+def _points(box: Box, cell: tuple[int, int], lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
+    x, y = (box.unwrap(lon) - box.west) / box.cell_lon, (box.north - np.asarray(lat, float)) / box.cell_lat
+    return np.column_stack([x, y]) * cell
+
+
+@lru_cache(1)
+def _land_path(shown: Box, cell: tuple[int, int], known: Box, water: bytes) -> str:
+    """It is the same on every day of a replay. `water` is that of `Coast`, over the box `known`."""
+    if not (rings := Coast(known, np.frombuffer(water, bool).reshape(known.refined(SAMPLES).shape)).outlines()):
+        return ""
+    lon, lat = np.concatenate(rings).T
+    ring = np.repeat(np.arange(len(rings)), list(map(len, rings)))
+    lines = shapely.simplify(shapely.linestrings(_points(shown, cell, lat, lon), indices=ring), CELL / 40)
+    paths = []
+    for corners in (shapely.get_coordinates(line).round().astype(int) for line in lines):
+        steps = " ".join(map(str, np.diff(corners, axis=0).ravel().tolist())).replace(" -", "-")
+        paths.append(f"M{corners[0, 0]} {corners[0, 1]}l{steps}z")
+    return "".join(paths)
 
 
 def _round_below(value: float) -> float:

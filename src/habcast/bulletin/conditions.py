@@ -63,7 +63,7 @@ def conditions(outlook: Outlook) -> list[Condition]:
             at = slice(None), *outlook.box.window(model.about.box)
             cells = values[at][:, model.sea]
             # Clouds and sparse samples always leave some cells without a study's own variable.
-            means = pd.DataFrame(cells).mean(axis="columns", skipna=variable.own).to_numpy()
+            means = pd.DataFrame(cells).mean(axis="columns").to_numpy() if variable.own else cells.mean(axis=1)
             fresh = days[~np.isnan(means) & ~(filled[at][:, model.sea] | np.isnan(cells)).all(axis=1)]
             newest.append(fresh[-1] if len(fresh) else None)
             normals = model.arrays.get(f"normal_{name}")

@@ -24,7 +24,7 @@ STUDY_WORDS = ("bloom", "site", "sites")  # settings that any message may use as
 Forms = Callable[[int], str]  # a translation, for a number of things
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Language:
     code: str = ENGLISH
     settings: Bulletin = field(default_factory=Bulletin)
@@ -57,12 +57,18 @@ class Language:
     def fill(self, wording: str, values: Mapping[str, str]) -> str:
         """`{Name}` is `{name}` with a capital. Unlike `str.format`, this lets a catalogue reach nothing but values."""
 
-        def value(found: re.Match[str]) -> str:
-            key = found[1].lower()
+        pieces = list(_pieces(wording))
+        for at in range(1, len(pieces), 2):
+            key = pieces[at].lower()
             text = values[key] if key in values else self.term(getattr(self.settings, key))
-            return text if found[1] == key else capitalised(text)
+            pieces[at] = text if pieces[at] == key else capitalised(text)
+        return "".join(pieces)
 
-        return PLACEHOLDER.sub(value, wording)
+
+@cache
+def _pieces(wording: str) -> tuple[str, ...]:
+    """Plain text and the names of placeholders, in turn."""
+    return tuple(PLACEHOLDER.split(wording))
 
 
 def capitalised(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from habcast.bulletin import listing, meaning, reports, words
 from habcast.bulletin.cautions import grounds_for_low
@@ -36,7 +36,7 @@ def _in_every_language(context: Context, value: Any) -> Any:
     spoken = {language.code: value.spoken(language) for language in context["languages"]}
     if len(wordings := set(spoken.values())) == 1:
         return wordings.pop()
-    return Markup().join(Markup('<span lang="{}">{}</span>').format(*pair) for pair in spoken.items())
+    return Markup("".join(f'<span lang="{escape(code)}">{escape(text)}</span>' for code, text in spoken.items()))
 
 
 PAGES = Environment(
@@ -48,6 +48,7 @@ PAGES = Environment(
     finalize=_in_every_language,
 )
 PAGES.globals |= {"say": words.say, "counted": words.counted, "words": words, "meaning": meaning, "isnan": np.isnan}
+PAGES.globals["chance_cells"] = listing.chance_cells
 PAGES.globals |= {"REASONS": REASONS, "WINDOWS": WINDOWS, "LOOKBACK_DAYS": LOOKBACK_DAYS}
 PAGES.filters["area_name"] = area_name
 
@@ -72,9 +73,9 @@ def render(
         yesterday=yesterday,
         changes=list(changes(yesterday, waters, sites, content.bands)),
         last_report=reports.last_report(outlook),
-        unplaced=len(reports.unplaced_blooms(outlook)),
+        unplaced=len(outlook.unplaced_blooms),
         levels=listing.shown_levels(outlook, [*sites, *content.areas]),
-        groups=listing.group_sites(outlook, sites, waters, yesterday),
+        groups=listing.group_sites(chart, sites, waters, yesterday),
         gaps=listing.unsurveyed(outlook, waters, MOST_GAPS),
         grounds=grounds_for_low(outlook),
         chart=chart,
@@ -88,7 +89,7 @@ def render(
 def filled(template: str, outlook: DayOutlook, **values: Any) -> str:
     params = outlook.params
     html = PAGES.get_template(template).render(outlook=outlook, study=params.study, settings=params.bulletin, **values)
-    return "\n".join(filter(None, (line.strip() for line in html.split("\n"))))
+    return "\n".join(filter(None, map(str.strip, html.split("\n"))))
 
 
 def _layers(outlook: Outlook) -> np.ndarray:
@@ -99,7 +100,7 @@ def _layers(outlook: Outlook) -> np.ndarray:
 
 
 def _dots(chart: Chart, sites: Sequence[Site]) -> dict[str, str]:
-    given, blooms = reports.surveys(chart.outlook), reports.placed_blooms(chart.outlook)
+    given, blooms = chart.outlook.surveys, chart.outlook.placed_blooms
     clear = given[~given.bloom & chart.outlook.params.rules.sampled]
     named = blooms[blooms.placement == Placement.NAMED]
     return {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from itertools import chain
 from math import ceil
 from pathlib import Path
@@ -16,8 +17,9 @@ from habcast.bulletin.publish import publish
 from habcast.bulletin.stations.publish import publish_stations
 from habcast.daily.champions import Champion, Unusable, load_champions
 from habcast.daily.morning import Mornings, mornings
-from habcast.daily.outlook import Outlook
+from habcast.daily.outlook import Outlook, coast_of
 from habcast.daily.stations import StationOutlook
+from habcast.grid.coast import Coast
 from habcast.seasons import DAY
 from habcast.sources.place_lists import Places, load_place_lists
 from habcast.targets import COAST
@@ -51,7 +53,7 @@ class Replay:
         if len(days) <= 2 * FEWEST_DAYS:
             yield from self._issue(days)
             return
-        from habcast.workers import fork_count, map_forked
+        from habcast.daily.forks import fork_count, map_forked
 
         if (count := min(fork_count(self.mornings.workspace.params.compute), len(days) // FEWEST_DAYS)) == 1:
             yield from self._issue(days)
@@ -73,7 +75,9 @@ class Replay:
             yield publish(workspace, content, given, before)
             before = content
 
+    @cached_property
+    def _coast(self) -> Coast:
+        return coast_of(self.mornings.workspace.coast, self.champions)
+
     def _content(self, day: pd.Timestamp) -> Content:
-        return Content.of(
-            Outlook.make(self.mornings.on(day), self.mornings.workspace.coast, self.champions), self.given
-        )
+        return Content.of(Outlook.make(self.mornings.on(day), self._coast, self.champions), self.given)

@@ -1,38 +1,20 @@
 """The recent records, as the page tells of them."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from habcast.bulletin.words import Text, figure, say
+from habcast.bulletin.words import Text, figure, remembered, say
 from habcast.daily.outlook import Outlook
 from habcast.daily.sites import Site
-from habcast.evidence.records import CONCLUSIVE, PLACED, Placement
+from habcast.evidence.records import Placement
 from habcast.grid.lattice import distance_km
-
-# A place name may stand for much of a coast. Its cells count from this share of the day's likeliest one.
-LIKELY_SHARE = 0.5
-
-
-def surveys(outlook: Outlook) -> pd.DataFrame:
-    """The records that found something, or nothing, at a given position."""
-    recent = outlook.recent
-    return recent[(recent.placement == Placement.GIVEN) & recent.finding.isin(CONCLUSIVE)]
-
-
-def placed_blooms(outlook: Outlook) -> pd.DataFrame:
-    blooms = outlook.recent[outlook.recent.bloom & outlook.recent.placement.isin(PLACED)]
-    likeliest = blooms.groupby(["date", "placement", "report"], observed=True).credence.transform("max")
-    return blooms[blooms.credence >= LIKELY_SHARE * likeliest]
-
-
-def unplaced_blooms(outlook: Outlook) -> pd.DataFrame:
-    return outlook.recent[outlook.recent.bloom & (outlook.recent.placement == Placement.UNPLACED)]
 
 
 def last_report(outlook: Outlook) -> Text | None:
-    placed, unplaced = placed_blooms(outlook).date, unplaced_blooms(outlook).date
+    placed, unplaced = outlook.placed_blooms.date, outlook.unplaced_blooms.date
     if len(unplaced) and not (placed >= unplaced.max()).any():
         return say("A bloom was last reported on {day}, at an unknown place.", day=unplaced.max())
     return say("A bloom was last reported on {day}.", day=placed.max()) if len(placed) else None
@@ -40,16 +22,22 @@ def last_report(outlook: Outlook) -> Text | None:
 
 def nearest_reports(outlook: Outlook, sites: Sequence[Site]) -> dict[int, Text]:
     """By the site's row in the user's list. Of the reports that are as near, to the kilometre, the newest counts."""
-    blooms = placed_blooms(outlook).sort_values("date", ascending=False).drop_duplicates(["lat", "lon"])
-    lat, lon, days = blooms.lat.to_numpy(), blooms.lon.to_numpy(), blooms.date.tolist()
-    from_names, found = (blooms.placement == Placement.NAMED).to_numpy(), {}
-    for site in sites:
-        if len(blooms) and not np.isnan(site.lat):
-            km = np.maximum(np.round(distance_km(site.lat, site.lon, lat, lon)), 1)
-            words = {"km": figure(int(km[nearest := km.argmin()])), "day": days[nearest]}
-            found[site.row] = (
-                say("Bloom roughly {km} km away on {day}", **words)
-                if from_names[nearest]
-                else say("Bloom {km} km away on {day}", **words)
-            )
-    return found
+    blooms = outlook.placed_blooms[["date", "lat", "lon", "placement"]]
+    blooms = blooms.sort_values("date", ascending=False).drop_duplicates(["lat", "lon"])
+    sites = [site for site in sites if not np.isnan(site.lat)]
+    if blooms.empty or not sites:
+        return {}
+
+    @cache
+    def note(km: int, day: np.datetime64, from_name: bool) -> Text:
+        words = {"km": figure(km), "day": pd.Timestamp(day)}
+        if from_name:
+            return remembered(say("Bloom roughly {km} km away on {day}", **words))
+        return remembered(say("Bloom {km} km away on {day}", **words))
+
+    lat, lon = np.array([(site.lat, site.lon) for site in sites]).T[..., None]
+    km = np.maximum(np.round(distance_km(lat, lon, blooms.lat, blooms.lon)), 1)
+    nearest = blooms.iloc[km.argmin(axis=1)]
+    facts = km.min(axis=1).astype(int).tolist(), nearest.date.to_numpy(), nearest.placement == Placement.NAMED
+    notes = map(note, *facts, strict=True)
+    return {site.row: text for site, text in zip(sites, notes, strict=True)}

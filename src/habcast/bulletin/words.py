@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import Any
 
 import pandas as pd
+from babel import Locale
 
 from habcast.bulletin.languages import Language
 from habcast.config.bulletin import CELLS_PER_LITRE, Bulletin
 
 PLAIN_ENGLISH = Language()
+REMEMBERED = 4096  # of the phrases that a page repeats for many sites
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,17 @@ def named(name: str) -> Text:
 
 def figure(number: float) -> Text:
     """With the language's own separators."""
-    return Text(lambda language: language.locale.decimal_formats[None].apply(number, language.locale))
+    return Text(lambda language: _in_figures(number, language.locale))
+
+
+@lru_cache(REMEMBERED, typed=True)
+def _in_figures(number: float, locale: Locale) -> str:
+    return locale.decimal_formats[None].apply(number, locale)
+
+
+def remembered(text: Text) -> Text:
+    """The same text, worded only once for each language."""
+    return Text(cache(text.spoken))
 
 
 def density(settings: Bulletin, cells_per_litre: float) -> Text:

@@ -72,7 +72,8 @@ class Mornings:
             lost = {"date": day, "placement": Placement.UNPLACED, "finding": Finding.UNREADABLE}
             files = Records.of(pd.DataFrame({"file": list(losses.unreadable), **lost}))
             known = replace(known, records=known.records + files)
-        known = replace(known, records=known.records + _perhaps_today(workspace.params, day, observations))
+        if len(undated := _perhaps_today(workspace.params, day, observations)):
+            known = replace(known, records=known.records + undated)
         return Morning(
             workspace.params,
             day,
@@ -108,13 +109,15 @@ def _perhaps_today(params: Params, day: pd.Timestamp, observations: Observations
 
 def _set_aside(day: pd.Timestamp, observations: Observations, losses: Losses) -> list[str]:
     rows = []
-    for strays in losses.strays:
+    for strays in filter(len, losses.strays):
         current = strays.time.between(day - HISTORY, day) | (strays.problem == FUTURE)
         rows += [describe(stray) for _, stray in strays[current].drop_duplicates(["file", "row"]).iterrows()]
-    later = observations.records[observations.records.date > day.to_datetime64()]
+    later = observations.records.date > day.to_datetime64()
+    dates = observations.records.date[later]
     # One later day alone looks like a mistyped date, unless it is a whole round of stations.
-    if len(later) and later.date.min() == later.date.max() and len(set(later.station)) == 1:
-        listed = later.to_frame().drop_duplicates(["file", "row"])[["file", "row", "date"]].itertuples(index=False)
+    if len(dates) and dates.min() == dates.max() and len(set(observations.records.station[later])) == 1:
+        once = observations.records[later].to_frame().drop_duplicates(["file", "row"])
+        listed = once[["file", "row", "date"]].itertuples(index=False)
         rows += [
             f"{file}, row {row}, {when.date()}: the record is dated after the issue day." for file, row, when in listed
         ]

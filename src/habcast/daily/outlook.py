@@ -12,6 +12,7 @@ from habcast.daily.champions import Champion, Fault, Unusable, rules_in_force
 from habcast.daily.day import DayOutlook, state_of
 from habcast.daily.morning import Morning
 from habcast.errors import HabcastError
+from habcast.evidence.records import CONCLUSIVE, PLACED, Placement
 from habcast.grid.coast import Coast
 from habcast.grid.lattice import Box
 from habcast.seasons import DAY
@@ -20,6 +21,8 @@ from habcast.serving.model import MapModel
 from habcast.targets import COAST, LEADS, WINDOWS
 
 NOBODY = -1
+# A place name may stand for much of a coast. Its cells count from this share of the day's likeliest one.
+LIKELY_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,13 @@ class DomainOutlook:
         return self.forecast.flags[0] if self.forecast else []
 
 
+def coast_of(coast: Coast, champions: Mapping[str, Champion | Unusable]) -> Coast:
+    """With water in every cell that a model takes for sea."""
+    for model in (champion.model for champion in champions.values() if isinstance(champion, Champion)):
+        coast = coast.with_water(model.about.box, model.sea)
+    return coast
+
+
 @dataclass(frozen=True)
 class Outlook(DayOutlook):
     coast: Coast
@@ -66,9 +76,8 @@ class Outlook(DayOutlook):
 
     @classmethod
     def make(cls, morning: Morning, coast: Coast, champions: Mapping[str, Champion | Unusable]) -> Outlook:
-        for model in (champion.model for champion in champions.values() if isinstance(champion, Champion)):
-            coast = coast.with_water(model.about.box, model.sea)
-        return cls.join(morning, coast, [DomainOutlook.make(morning, *pair) for pair in champions.items()])
+        domains = [DomainOutlook.make(morning, *pair) for pair in champions.items()]
+        return cls.join(morning, coast_of(coast, champions), domains)
 
     @classmethod
     def join(cls, morning: Morning, coast: Coast, domains: Sequence[DomainOutlook]) -> Outlook:
@@ -153,6 +162,21 @@ class Outlook(DayOutlook):
     @cached_property
     def recent(self) -> pd.DataFrame:
         """The evidence of the last `recent_days` days, with the column `bloom`."""
-        records = self.morning.observations.evidence.to_frame()
-        records = records[records.date > self.day - self.params.bulletin.recent_days * DAY]
-        return records.assign(bloom=self.params.rules.is_bloom(records))
+        evidence, before = self.morning.observations.evidence, self.day - self.params.bulletin.recent_days * DAY
+        records = evidence[evidence.date > before.to_datetime64()]
+        return records.to_frame().assign(bloom=self.params.rules.is_bloom(records))
+
+    @cached_property
+    def surveys(self) -> pd.DataFrame:
+        """The recent records that found something, or nothing, at a given position."""
+        return self.recent[(self.recent.placement == Placement.GIVEN) & self.recent.finding.isin(CONCLUSIVE)]
+
+    @cached_property
+    def placed_blooms(self) -> pd.DataFrame:
+        blooms = self.recent[self.recent.bloom & self.recent.placement.isin(PLACED)]
+        likeliest = blooms.groupby(["date", "placement", "report"], observed=True).credence.transform("max")
+        return blooms[blooms.credence >= LIKELY_SHARE * likeliest]
+
+    @cached_property
+    def unplaced_blooms(self) -> pd.DataFrame:
+        return self.recent[self.recent.bloom & (self.recent.placement == Placement.UNPLACED)]

@@ -65,13 +65,14 @@ def station_records(outlook: StationOutlook, archive: Archive | None = None) -> 
 
 
 def _record(kind: str, cases: pd.DataFrame, outlook: DayOutlook, name: str, wait: int) -> list[TrackRecord]:
-    settled = cases.issue_date + pd.Timedelta(days=wait) <= outlook.day
-    cases = cases[settled].dropna(subset=[name, "outcome"])
-    if cases.empty:
+    days, chance, outcome = (cases[column].to_numpy() for column in ("issue_date", name, "outcome"))
+    known = (days <= (outlook.day - pd.Timedelta(days=wait)).to_datetime64()) & ~np.isnan(chance) & ~np.isnan(outcome)
+    if not known.any():
         return []
-    band, tallies = rate(outlook.params.bulletin, cases[name].to_numpy(), np.True_), []
+    days, chance, outcome = days[known], chance[known], outcome[known]
+    band, tallies = rate(outlook.params.bulletin, chance, np.True_), []
     for number in np.unique(band)[::-1].tolist():
-        given = Cases.of(cases[name], cases.outcome, weight=band == number)
+        given = Cases.of(chance, outcome, weight=band == number)
         tallies.append(BandTally(number, round(given.size), given.blooms))
-    days = cases.issue_date
-    return [TrackRecord(kind, days.min(), days.max(), tallies, name == FROM_TEXT, bool((cases.outcome % 1).any()))]
+    first, last = pd.Timestamp(days.min()), pd.Timestamp(days.max())
+    return [TrackRecord(kind, first, last, tallies, name == FROM_TEXT, bool((outcome % 1).any()))]

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from habcast.evidence.merging import counted_once
 from habcast.evidence.records import CONCLUSIVE, PLACED, Placement, Records, among, is_bloom
@@ -42,24 +44,29 @@ def area_days(records: Records, areas: Sequence[Area], region: Box, days: np.nda
     records = records[(day >= days[0]) & (day <= days[-1]) & among(records.finding, CONCLUSIVE)]
     placed = counted_once(records)
     placed, worded = placed[among(placed.placement, PLACED)], records[records.report != ""]
-    distinct, text = np.unique(worded.report.astype(str), return_inverse=True)
-    texts = [_plain(words) for words in distinct.tolist()]
+    text, distinct = pd.factorize(worded.report)
+    texts = list(map(_plain, distinct))
     placed_day, named = day_numbers(placed.date) - days[0], placed.placement == Placement.NAMED
+    placed_reports, worded_reports = (
+        (day_numbers(part.date) - days[0], is_bloom(part, ANY_REPORT), part.value) for part in (placed, worded)
+    )
+    without_text = placed.report == ""
     shape = len(days), len(areas)
     found = AreaDays(np.zeros(shape, bool), np.zeros(shape, bool), np.full(shape, np.nan))
     for number, area in enumerate(areas):
         inside = area.holds(placed.lat, placed.lon, region)
         if name := _plain(area.bulletin_name):
-            inside &= placed.report == ""
+            inside &= without_text
         credence = np.bincount(placed_day[inside & named], placed.credence[inside & named], len(days))
-        about = placed[inside & (~named | (credence[placed_day] >= LEAST_CREDENCE))]
+        about = [(placed_reports, inside & (~named | (credence[placed_day] >= LEAST_CREDENCE)))]
         if name:
-            about += worded[np.array([name in words for words in texts], bool)[text]]
-        day, present = day_numbers(about.date) - days[0], is_bloom(about, ANY_REPORT)
-        found.looked[day, number] = found.present[day[present], number] = True
-        np.fmax.at(found.value[:, number], day[present], about.value[present])
+            about.append((worded_reports, np.array([name in words for words in texts], bool)[text]))
+        for (day, present, value), chosen in about:
+            found.looked[day[chosen], number] = found.present[day[chosen & present], number] = True
+            np.fmax.at(found.value[:, number], day[chosen & present], value[chosen & present])
     return found
 
 
+@lru_cache(4096)
 def _plain(text: str) -> str:
     return SEA_NAMES.sub("", "".join(filter(str.isalnum, text.casefold())))

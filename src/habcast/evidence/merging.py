@@ -1,5 +1,7 @@
 """Feeds add up. A report that several hold counts once, in its best version."""
 
+from enum import StrEnum
+
 import numpy as np
 import pandas as pd
 
@@ -25,10 +27,19 @@ def mark_superseded(records: pd.DataFrame, rules: Rules) -> pd.DataFrame:
 
 def counted_once(records: Records) -> Records:
     """The records that bear on the region, in a fixed order. Of those that repeat each other, the highest stays."""
-    records = records[~records.superseded & (records.placement != Placement.ELSEWHERE)]
-    lat, lon, value = (np.nan_to_num(column, nan=-np.inf) for column in (records.lat, records.lon, records.value))
-    same = [records.credence, records.finding, records.placement, lon, lat, records.date]  # the last sorts first
+    rows = np.flatnonzero(~records.superseded & (records.placement != Placement.ELSEWHERE))
+    lat, lon, value = (np.nan_to_num(column[rows], nan=-np.inf) for column in (records.lat, records.lon, records.value))
+    finding, placement = (
+        _alphabetical(records.finding, Finding)[rows],
+        _alphabetical(records.placement, Placement)[rows],
+    )
+    same = [records.credence[rows], finding, placement, lon, lat, records.date[rows]]  # the last sorts first
     order = np.lexsort([value, *same])
     last_of_its_kind = np.ones(len(order), bool)
     last_of_its_kind[:-1] = np.any([key[order[:-1]] != key[order[1:]] for key in same], axis=0)
-    return records[order[last_of_its_kind]]
+    return records[rows[order[last_of_its_kind]]]
+
+
+def _alphabetical(column: np.ndarray, states: type[StrEnum]) -> np.ndarray:
+    """Numbers that sort as the words do, and many times faster."""
+    return np.searchsorted(np.array(sorted(state.value for state in states)), column).astype("i1")

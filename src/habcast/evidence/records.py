@@ -111,6 +111,8 @@ class Records:
         return len(self.date)
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.shape == self.date.shape:
+            rows = np.flatnonzero(rows)  # once, and not for each column
         return type(self)(**{name: column[rows] for name, column in vars(self).items()})
 
     def __add__(self, other: Self) -> Self:

@@ -55,13 +55,17 @@ class Coast:
         return self.box.refined(SAMPLES)
 
     def sea_fraction(self, box: Box) -> np.ndarray:
-        rows, columns = (slice(s.start * SAMPLES, s.stop * SAMPLES) for s in self.box.window(box))
-        points = self.water[rows, columns].reshape(box.rows, SAMPLES, box.columns, SAMPLES)
-        return points.mean(axis=(1, 3), dtype="f4")
+        return self._sea_fraction[self.box.window(box)].reshape(box.shape).copy()
+
+    @cached_property
+    def _sea_fraction(self) -> np.ndarray:
+        return self.water.reshape(self.box.rows, SAMPLES, self.box.columns, SAMPLES).mean(axis=(1, 3), dtype="f4")
 
     def with_water(self, box: Box, wet: np.ndarray) -> Coast:
         """This coast, with a point of water in each of the `wet` cells that the shoreline leaves dry."""
         cells = np.argwhere(wet & (self.sea_fraction(box) == 0)) + self.box.offset(box.south, box.west)
+        if not len(cells):
+            return self
         water = self.water.copy()
         water[*(cells * SAMPLES + SAMPLES // 2).T] = True
         return replace(self, water=water)

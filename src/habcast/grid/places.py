@@ -1,8 +1,9 @@
 """Sites and areas on the lattice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import shapely
@@ -22,12 +23,29 @@ class Sites(NamedTuple):
     radius_km: float
 
 
+def _remembered[Method: Callable[..., Any]](method: Method) -> Method:
+    """For an area's geometry on a box, which every day of a replay asks for. Callers must not change the result."""
+
+    @wraps(method)
+    def remembering(area: Area, *arguments: object) -> Any:
+        if (key := (method.__name__, *arguments)) not in area._known:
+            area._known[key] = method(area, *arguments)
+        return area._known[key]
+
+    return cast(Method, remembering)
+
+
 @dataclass(frozen=True)
 class Area:
     name: str
     shape: shapely.Geometry  # in degrees, longitude first
     bulletin_name: str = ""  # what bulletins call it. With one, a report is about the area if its text says so.
 
+    @cached_property
+    def _known(self) -> dict[tuple, Any]:
+        return {}
+
+    @_remembered
     def cells(self, box: Box) -> np.ndarray:
         """The cells whose centres it holds or, if it is too small for any, those that it touches."""
         lon, lat = np.meshgrid(box.lons, box.lats)
@@ -40,6 +58,7 @@ class Area:
     def holds(self, lat: np.ndarray, lon: np.ndarray, box: Box) -> np.ndarray:
         return shapely.intersects_xy(self.shape, box.unwrap(lon), lat)
 
+    @_remembered
     def core(self, box: Box, radius_km: float) -> tuple[np.ndarray, np.ndarray]:
         """Latitudes and longitudes of sites whose radius lies inside it: cell centres, and the edge of their range."""
         scale = km_per_degree(box)[::-1]
@@ -50,6 +69,7 @@ class Area:
         lon, lat = (np.concatenate([centres[shapely.contains_xy(core, centres)], edge]) / scale).T
         return lat, lon
 
+    @_remembered
     def circle(self, box: Box) -> tuple[float, float, float]:
         """The latitude, longitude and radius in km of the smallest circle around it."""
         scale = km_per_degree(box)[::-1]
@@ -57,6 +77,7 @@ class Area:
         lon, lat = shapely.get_coordinates(shapely.minimum_bounding_circle(shape).centroid)[0] / scale
         return lat, lon, shapely.minimum_bounding_radius(shape)
 
+    @_remembered
     def share_in(self, box: Box) -> float:
         return self.shape.intersection(shapely.box(box.west, box.south, box.east, box.north)).area / self.shape.area
 

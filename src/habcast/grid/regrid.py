@@ -1,6 +1,7 @@
 """Daily fields and station series onto cell centres."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -87,12 +88,20 @@ def _linear(axis: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 def from_stations(stations: pd.DataFrame, box: Box, days: pd.DatetimeIndex, reach_km: float) -> np.ndarray:
     """One variable's station days as (day, row, column), by inverse squared distance within `reach_km`."""
-    stations = stations[stations.date.isin(days) & stations.value.notna()]
-    position, positions = pd.factorize(stations.lat.to_numpy() + 1j * stations.lon.to_numpy())
-    km = distance_km(positions.real[:, None, None], positions.imag[:, None, None], box.lats[:, None], box.lons)
-    # The 5 km floor stops a station from ruling the one cell that it stands in.
-    weights = np.where(km <= reach_km, 1 / (km**2 + 5**2), 0).reshape(len(positions), box.rows * box.columns)
-    at, shape = (days.get_indexer(stations.date), position), (len(days), len(positions))
-    total = csr_array((stations.value, at), shape) @ weights
-    weight = csr_array((np.ones(len(stations)), at), shape) @ weights
+    day, value = days.get_indexer(stations.date), stations.value.to_numpy()
+    kept = (day >= 0) & ~np.isnan(value)
+    position, positions = pd.factorize((stations.lat.to_numpy() + 1j * stations.lon.to_numpy())[kept])
+    weights = np.reshape(
+        [_weights(spot, box, reach_km) for spot in positions], (len(positions), box.rows * box.columns)
+    )
+    at, shape = (day[kept], position), (len(days), len(positions))
+    total = csr_array((value[kept], at), shape) @ weights
+    weight = csr_array((np.ones(len(position)), at), shape) @ weights
     return (total / np.where(weight > 0, weight, np.nan)).reshape(len(days), *box.shape).astype("f4")
+
+
+@lru_cache(256)
+def _weights(position: complex, box: Box, reach_km: float) -> np.ndarray:
+    """Of a station in each cell. The 5 km floor stops it from ruling the one cell that it stands in."""
+    km = distance_km(position.real, position.imag, box.lats[:, None], box.lons)
+    return np.where(km <= reach_km, 1 / (km**2 + 5**2), 0).ravel()

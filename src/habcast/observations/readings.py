@@ -38,18 +38,25 @@ class Readings:
     @cached_property
     def by_day(self) -> pd.DataFrame:
         """`stations`, with each value standing for its station's usual interval, or until the next one."""
-        series = [self.stations.station, self.stations.variable]
-        steps = -self.stations.date.groupby(series).diff(-1) / DAY
-        usual = steps.groupby(series).transform(usual_interval)
-        held = self.stations.loc[self.stations.index.repeat(np.fmin(steps, usual).astype(int))]
-        return held.assign(date=held.date + held.groupby(level=0).cumcount() * DAY).reset_index(drop=True)
+        series = self.stations.groupby(["station", "variable"]).indices.values()
+        dates, lasting = self.stations.date.to_numpy(), np.ones(len(self.stations), int)
+        for rows in series:
+            steps = np.diff(dates[rows]) / DAY.to_timedelta64()
+            lasting[rows] = np.fmin(np.append(steps, np.nan), usual_interval(steps))
+        if (lasting == 1).all():
+            return self.stations
+        rows = np.repeat(np.arange(len(lasting)), lasting)
+        age = np.arange(len(rows)) - (lasting.cumsum() - lasting)[rows]
+        return self.stations.iloc[rows].assign(date=dates[rows] + age.astype("m8[D]")).reset_index(drop=True)
+
+    @cached_property
+    def _by_variable(self) -> dict[object, pd.DataFrame]:
+        return dict(list(self.by_day[POINTS].groupby(self.by_day.variable)))
 
     def values(self, name: str, box: Box, days: pd.DatetimeIndex) -> np.ndarray:
         """Stations fill what the fields leave open."""
         values = from_fields(self.fields, name, box, days, self.grid.sea_reach_km)
-        stations = self.by_day[self.by_day.date.between(days[0], days[-1])]
-        stations = stations[stations.variable == name]
-        if len(stations):
+        if (stations := self._by_variable.get(name)) is not None:
             values = np.where(np.isnan(values), from_stations(stations, box, days, self.grid.station_reach_km), values)
         return values
 
@@ -80,9 +87,11 @@ class Readings:
             dataset.close()
 
 
-def usual_interval(steps: pd.Series) -> int:
+def usual_interval(steps: ArrayLike) -> int:
     """How many days a series usually takes from one value to the next."""
-    return int(steps.median()) if steps.count() >= FEWEST_INTERVALS and steps.median() <= LONGEST_INTERVAL else 1
+    known = np.asarray(steps, float)
+    known = known[~np.isnan(known)]
+    return int(usual) if len(known) >= FEWEST_INTERVALS and (usual := np.median(known)) <= LONGEST_INTERVAL else 1
 
 
 def station_days(readings: pd.DataFrame, min_quarters: int) -> tuple[pd.DataFrame, dict[str, int]]:

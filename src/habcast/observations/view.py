@@ -47,10 +47,11 @@ class Observations:
 
     def as_of(self, day: pd.Timestamp, since: pd.Timestamp = LONG_AGO) -> Observations:
         """What was known at the end of a day. With `since`, older records are left out."""
-        records = self.records[
-            (self.records.date >= since.to_datetime64()) & (self.records.date <= day.to_datetime64())
-        ]
-        return replace(self, records=records, covered=until(self.covered, day))
+        known = (self.records.date >= since.to_datetime64()) & (self.records.date <= day.to_datetime64())
+        covered = until(self.covered, day)
+        if known.all() and covered == self.covered:
+            return self  # with its `evidence`
+        return replace(self, records=self.records[known], covered=covered)
 
     def from_text_alone(self) -> Observations:
         """As if only the feeds that name places existed."""
