@@ -6,6 +6,7 @@ python -m benchmarks.ours epoch DAYS.npz             seconds per epoch, by numbe
 """
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,13 +20,13 @@ TIMED_EPOCHS = 100
 
 
 def paper_search(root: Path) -> list[float]:
-    from habcast.recipes.jobs import load_tensorflow
+    from habcast.recipes import recipe_of
     from habcast.recipes.paper.search import search_domains
     from habcast.workers import workers
     from habcast.workspace import Workspace
 
     workspace = Workspace.open(root)
-    with workers(workspace.params.compute, prepare=load_tensorflow) as executor:
+    with workers(workspace.params.compute, preload=recipe_of(workspace).worker_modules) as executor:
         found = list(search_domains(workspace, executor, list(workspace.params.domains)))
     return [trial["scores"]["val_mse"] for best in found for trial in best.record["trials"]]
 
@@ -42,9 +43,13 @@ def paper_days(workspace: Workspace, domain: str) -> dict[str, np.ndarray]:
 
 def epoch(days: Path) -> list[float]:
     """A fit notes its seconds at each checkpoint."""
-    from habcast.recipes.paper.fits import fit
+    from habcast.config.study import Compute
+    from habcast.recipes.jobs import call
+    from habcast.workers import workers
 
-    runs = (fit(days, layers, [1, 1 + TIMED_EPOCHS], seed=0)["seconds"] for layers in (1, 2, 3))
+    fits = [{"data": days, "layers": layers, "epochs": [1, 1 + TIMED_EPOCHS], "seed": 0} for layers in (1, 2, 3)]
+    with workers(Compute(processes=1)) as executor:
+        runs = [executor.submit(call, "paper.fits.fit", fit).result()["seconds"] for fit in fits]
     return [float(last - first) / TIMED_EPOCHS for first, last in runs]
 
 
@@ -91,8 +96,9 @@ def pooled_arrays(root: Path, fit: dict[str, Any]) -> dict[str, np.ndarray]:
 
 
 if __name__ == "__main__":
-    from habcast.garbage import collect_seldom
+    from habcast.garbage import ONE_THREAD, collect_seldom
 
-    collect_seldom()  # as the habcast command does
+    collect_seldom()  # both as the habcast command does
+    os.environ.update(ONE_THREAD)
     job = {"paper_search": paper_search, "pooled_search": pooled_search, "epoch": epoch}[sys.argv[1]]
     print(json.dumps(job(Path(sys.argv[2]))))
