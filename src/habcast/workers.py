@@ -3,11 +3,11 @@
 import multiprocessing
 import os
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from multiprocessing import forkserver
 
 from joblib import cpu_count
 
@@ -16,13 +16,15 @@ from habcast.errors import HabcastError
 from habcast.garbage import collect_seldom
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# Linux would hand each large array back to the system, and then spend a third of a fit on fetching new pages.
+REUSE_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**29)}
 
 
 @contextmanager
-def workers(compute: Compute, *, prepare: Callable[[], None] | None = None) -> Iterator[Executor]:
+def workers(compute: Compute, *, preload: Sequence[str] = ()) -> Iterator[Executor]:
     """An executor. Jobs take absolute paths, since cluster workers share the disk but not the working folder.
 
-    With `prepare`, local workers start at once and run it, so that slow imports overlap the caller's own work.
+    Where workers are forked from a server, as on Linux, it imports the `preload` modules once while the caller goes on.
     """
     if compute.scheduler:
         from distributed import Client
@@ -36,12 +38,13 @@ def workers(compute: Compute, *, prepare: Callable[[], None] | None = None) -> I
         with client:
             yield client.get_executor(pure=False)
         return
-    os.environ.update(ONE_THREAD)
+    os.environ.update(ONE_THREAD | REUSE_MEMORY)
+    if multiprocessing.get_start_method() == "forkserver":
+        forkserver.set_forkserver_preload(list(preload))
+        forkserver.ensure_running()
     count, others = compute.processes or cpu_count(), set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (os.getpid(), prepare))
+    pool = ProcessPoolExecutor(count, initializer=_start)
     try:
-        for _ in range(count if prepare else 0):
-            pool.submit(int)
         yield pool
     except BrokenProcessPool as error:
         raise HabcastError(
@@ -55,15 +58,13 @@ def workers(compute: Compute, *, prepare: Callable[[], None] | None = None) -> I
         pool.shutdown(cancel_futures=True)
 
 
-def _start(parent: int, prepare: Callable[[], None] | None) -> None:
+def _start() -> None:
     collect_seldom()
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    if prepare:
-        prepare()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
-def _exit_with(parent: int) -> None:
+def _exit_with_parent() -> None:
     """A killed stage must not leave workers behind."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,5 +1,6 @@
 """The `habcast` command. Commands import their work when called, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 
@@ -40,3 +41,5 @@ def main() -> None:
     except (HabcastError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python would search every library's objects for garbage as it leaves

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from habcast.errors import HabcastError
+from habcast.targets import COAST
 
 if TYPE_CHECKING:
     from habcast.workspace import Workspace
@@ -57,6 +58,10 @@ def validate() -> None:
 @app.command()
 def grid(domain: str) -> None:
     """Write a domain's cube."""
+    from habcast.stages import ahead
+
+    if ahead.cube(Path.cwd(), domain).take():
+        return
     from habcast.stages import data
 
     with alone() as workspace:
@@ -93,22 +98,30 @@ def pool() -> None:
 @app.command()
 def search(domains: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None) -> None:
     """Search and test the domains' models."""
+    from habcast.stages import ahead
+
+    if domains and not domains[1:] and ahead.model(Path.cwd(), domains[0]).take():
+        return
     from habcast.stages import training
 
     with alone() as workspace:
         for domain in domains or ():
             if domain not in workspace.params.domains:
                 raise HabcastError(f"There is no domain {domain!r}. Choose from {', '.join(workspace.params.domains)}.")
-        training.search(workspace, domains or list(workspace.params.domains))
+        training.train(workspace, domains or list(workspace.params.domains))
 
 
 @app.command()
 def coast() -> None:
     """Make the model of the whole coast, and test it on sites and areas."""
+    from habcast.stages import ahead
+
+    if ahead.model(Path.cwd(), COAST).take():
+        return
     from habcast.stages import training
 
     with alone() as workspace:
-        training.coast(workspace)
+        training.train(workspace, [COAST])
 
 
 @app.command()

@@ -1,15 +1,13 @@
 """What the pipeline asks of a recipe."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from habcast.files import atomic, write_json
 from habcast.observations.truth import Seasons
-from habcast.targets import COAST
 from habcast.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -25,6 +23,7 @@ class Recipe(ABC):
     """
 
     workspace: Workspace
+    worker_modules: ClassVar[Sequence[str]] = ()  # that hold its jobs
 
     @abstractmethod
     def domain_seasons(self, labelled: Seasons) -> Seasons:
@@ -43,13 +42,8 @@ class Recipe(ABC):
         return {}
 
     @abstractmethod
-    def search(self, executor: Executor, domains: Sequence[str]) -> None:
-        """Search, test and export each domain's model."""
-
-    def coast(self) -> None:
-        """Make the model of the whole grid, and test it on sites and areas."""
-        with atomic(self.workspace.model(COAST)) as folder:
-            write_json(folder / "search.json", {})
+    def train(self, executor: Executor, targets: Mapping[str, Path]) -> None:
+        """Search, test and export each domain's model into its folder. One of them may be the whole coast."""
 
     @abstractmethod
     def findings(self) -> Findings:

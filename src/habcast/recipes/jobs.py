@@ -69,7 +69,3 @@ def pack(weights: Iterable[np.ndarray]) -> np.ndarray:
 def unpack(flat: np.ndarray, shapes: list[tuple[int, ...]]) -> list[np.ndarray]:
     pieces = np.split(flat, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
     return [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
-
-
-def load_tensorflow() -> None:
-    import_module(f"{__package__}.runtime")

@@ -1,7 +1,11 @@
 """TensorFlow, set up for many small fits: one quiet thread per process, as a process per core beats threads."""
 
+import gc
 import os
 
+from habcast.garbage import collect_seldom
+
+collect_seldom()
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
@@ -20,6 +24,7 @@ with open(os.devnull, "w") as nowhere:  # noqa: PTH123
         os.dup2(terminal, 2)
         os.close(terminal)
 
+gc.freeze()  # no later collection, in a forked worker or at exit, need look at all that was loaded
 tf.get_logger().setLevel("ERROR")  # it takes each new network for a retracing of the last
 
 __all__ = ["keras", "tf"]

@@ -8,6 +8,7 @@ import numpy as np
 from habcast.recipes.runtime import keras, tf
 
 Loss = Callable[[Any, Any], Any]
+BETAS, EPSILON = (0.9, 0.999), 1e-7  # Keras's defaults for Adam
 
 
 class Batch(NamedTuple):
@@ -29,9 +30,9 @@ class Trainer:
 
     def __init__(self, model: keras.Model, loss: Loss, *, batch_size: int) -> None:
         self.model, self.loss, self.batch_size = model, loss, batch_size
-        self.optimizer = keras.optimizers.Adam()
-        self.optimizer.build(model.trainable_variables)
-        self.decay = tf.Variable(0.0)
+        self.variables = [variable.value for variable in model.trainable_variables]
+        self.moments = [[tf.Variable(tf.zeros_like(variable)) for _ in BETAS] for variable in self.variables]
+        self.steps, self.decay = tf.Variable(0.0), tf.Variable(0.0)
         inputs = tuple(tf.TensorSpec(tensor.shape) for tensor in model.inputs)
         batch = Batch(inputs, tf.TensorSpec(model.output_shape), tf.TensorSpec(model.output_shape))
         signature = [batch, batch, tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None])]
@@ -54,8 +55,8 @@ class Trainer:
         `orders[e]` lists the rows of epoch `e`, and `rates[e]` is its learning rate.
         """
         self.model.set_weights(start)
-        for variable in self.optimizer.variables:
-            variable.assign(np.zeros(variable.shape, variable.dtype))
+        for variable in (self.steps, *tf.nest.flatten(self.moments)):
+            variable.assign(np.zeros(variable.shape, "f4"))
         self.decay.assign(weight_decay)
         train, valid = tf.nest.map_structure(lambda array: tf.constant(array, tf.float32), (train, valid))
         curve = np.empty((0, 2))
@@ -77,22 +78,26 @@ class Trainer:
     def _mean_loss(self, batch: Batch) -> Any:
         return tf.reduce_mean(batch.weight * self.loss(batch.target, self._forward(batch.inputs)))
 
+    def _adam(self, gradients: Sequence[Any], rate: Any) -> None:
+        """The update of `keras.optimizers.Adam`, by TensorFlow's own kernel, which is one operation for each weight."""
+        steps, (beta1, beta2) = self.steps.assign_add(1), BETAS
+        settings = {"lr": rate, "beta1": beta1, "beta2": beta2, "epsilon": EPSILON}
+        settings |= {"beta1_power": beta1**steps, "beta2_power": beta2**steps}
+        for variable, gradient, (mean, square) in zip(self.variables, gradients, self.moments, strict=True):
+            decayed = gradient + self.decay * variable if variable.shape.rank > 1 else gradient
+            tf.raw_ops.ResourceApplyAdam(var=variable.handle, m=mean.handle, v=square.handle, grad=decayed, **settings)
+
     def _epochs(self, train: Batch, valid: Batch, orders: Any, rates: Any) -> Any:
-        variables, rows = self.model.trainable_variables, tf.shape(orders)[1]
+        rows = tf.shape(orders)[1]
 
         def epoch(number: Any) -> Any:
-            order = orders[number]
-            self.optimizer.learning_rate.assign(rates[number])
+            order, rate = orders[number], rates[number]
 
             def step(first: Any, total: Any) -> tuple[Any, Any]:
                 chosen = order[first : first + self.batch_size]
                 with tf.GradientTape() as tape:
                     loss = self._mean_loss(tf.nest.map_structure(lambda x: tf.gather(x, chosen), train))
-                gradients = [
-                    gradient + self.decay * variable if gradient.shape.rank > 1 else gradient
-                    for gradient, variable in zip(tape.gradient(loss, variables), variables, strict=True)
-                ]
-                self.optimizer.apply(gradients, variables)
+                self._adam(tape.gradient(loss, self.variables), rate)
                 return first + self.batch_size, total + loss * tf.cast(tf.size(chosen), tf.float32)
 
             _, total = tf.while_loop(lambda first, _: first < rows, step, (0, 0.0), parallel_iterations=1)

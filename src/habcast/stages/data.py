@@ -1,10 +1,14 @@
 """From raw files to cubes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from habcast.errors import HabcastError
 from habcast.files import atomic, write_json
 from habcast.observations.view import Observations
+from habcast.stages import ahead
 from habcast.targets import COAST
 from habcast.workspace import Workspace
 
@@ -22,20 +26,25 @@ def validate(workspace: Workspace) -> None:
 
 
 def grid(workspace: Workspace, domain: str) -> None:
+    workspace.params.box(domain)  # refuses an unknown name
+    cubes = {name: ahead.cube(workspace.root, name) for name in workspace.params.domains}
+    ahead.make_together([cubes[domain]], cubes.values(), partial(_grid, workspace))
+
+
+def _grid(workspace: Workspace, targets: Mapping[str, Path]) -> None:
     from habcast.grid.cubes import write_netcdf
     from habcast.observations.gridding import grid_seasons
     from habcast.observations.truth import labelled_seasons
     from habcast.recipes import recipe_of
 
-    params, box = workspace.params, workspace.params.box(domain)
-    if not workspace.coast.sea_fraction(box).any():
-        raise HabcastError(f"Domain {domain} holds no sea. Move domains.{domain} in params.yaml.")
-    observations = _observations(workspace)
+    params, observations = workspace.params, _observations(workspace)
     seasons = recipe_of(workspace).domain_seasons(labelled_seasons(params, observations.records))
-    if not any(seasons):
-        raise HabcastError("No season has a record with a position. Add such records, or check study.years.")
-    cube = grid_seasons(workspace, observations, seasons, box, params.inputs, f"domain {domain}")
-    write_netcdf(cube, workspace.cube(domain))
+    for domain, target in targets.items():
+        if not workspace.coast.sea_fraction(box := params.box(domain)).any():
+            raise HabcastError(f"Domain {domain} holds no sea. Move domains.{domain} in params.yaml.")
+        if not any(seasons):
+            raise HabcastError("No season has a record with a position. Add such records, or check study.years.")
+        write_netcdf(grid_seasons(workspace, observations, seasons, box, params.inputs, f"domain {domain}"), target)
 
 
 def region(workspace: Workspace) -> None:

@@ -1,10 +1,12 @@
 """Train by the study's recipe."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from habcast.files import write_json
 from habcast.recipes import recipe_of
-from habcast.recipes.jobs import load_tensorflow
+from habcast.stages import ahead
+from habcast.targets import COAST
 from habcast.workers import workers
 from habcast.workspace import Workspace
 
@@ -17,10 +19,11 @@ def pool(workspace: Workspace) -> None:
     write_json(workspace.pool / "pool.json", recipe_of(workspace).pool())
 
 
-def search(workspace: Workspace, domains: Sequence[str]) -> None:
-    with workers(workspace.params.compute, prepare=load_tensorflow) as executor:
-        recipe_of(workspace).search(executor, domains)
-
-
-def coast(workspace: Workspace) -> None:
-    recipe_of(workspace).coast()
+def train(workspace: Workspace, domains: Sequence[str]) -> None:
+    """Make the models of some domains, which may include the whole coast."""
+    recipe = recipe_of(workspace)
+    outputs = {name: ahead.model(workspace.root, name) for name in (*workspace.params.domains, COAST)}
+    # `coast` does not wait for the domains' cubes, so it leaves the domains alone.
+    others = () if COAST in domains else outputs.values()
+    with workers(workspace.params.compute, preload=recipe.worker_modules) as executor:
+        ahead.make_together([outputs[domain] for domain in domains], others, partial(recipe.train, executor))

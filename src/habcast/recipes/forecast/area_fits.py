@@ -19,7 +19,7 @@ FILTERS, EPOCHS, RATE, WEIGHT_DECAY = 16, 15, 1e-2, 1e-3
 
 @cache
 def _trainer(channels: int, outputs: int) -> Trainer:
-    return Trainer(area_network(channels, outputs, FILTERS), cross_entropy, batch_size=BATCH_SIZE)
+    return Trainer(area_network(channels, outputs, FILTERS, one_cell=True), cross_entropy, batch_size=BATCH_SIZE)
 
 
 def fit_areas(area_rows: Path, cell_rows: Path, hidden: tuple[int, ...], seed: int) -> Arrays:

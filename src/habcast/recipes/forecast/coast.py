@@ -17,11 +17,11 @@ from habcast.observations.checked import open_records
 from habcast.observations.truth import Seasons, site_truth
 from habcast.recipes.bundling import write_bundle
 from habcast.recipes.forecast.area_rows import area_outcomes, write_area_rows
-from habcast.recipes.forecast.domain import Trained, fitted, untrained
 from habcast.recipes.forecast.ensemble import Ensemble
 from habcast.recipes.forecast.folds import Fold, TrainingData
 from habcast.recipes.forecast.pooled_search import ensemble_path
 from habcast.recipes.forecast.splits import Years, outer_folds
+from habcast.recipes.forecast.trained import Trained, fitted, untrained
 from habcast.recipes.jobs import Arrays, Jobs, call, load_arrays
 from habcast.recipes.search import progress
 from habcast.scoring.climatology import seasonal_climatology
@@ -57,7 +57,7 @@ class Tested(NamedTuple):
     areas: ByForecast
 
 
-def train_coast(workspace: Workspace, executor: Executor) -> None:
+def train_coast(workspace: Workspace, executor: Executor, target: Path) -> None:
     params, data, places = workspace.params, TrainingData(workspace.pool / "rows"), load_place_lists(workspace)
     if places.problems:
         raise HabcastError("\n".join(places.problems))
@@ -97,10 +97,10 @@ def train_coast(workspace: Workspace, executor: Executor) -> None:
         daily = site_truth(params, observations, sites, labels.all_levels, days, np.zeros(len(days), bool))
         return Outcomes.of(season, daily, sampled=params.rules.sampled)
 
-    with atomic(workspace.model(COAST)) as folder, progress("Whole coast", len(hidden)) as advance:
+    with atomic(target) as folder, progress("Whole coast", len(hidden)) as advance:
         (bundle := folder / "bundle").mkdir(parents=True)
         exports = [
-            Trained(executor, final, None).submit("finish", folder=bundle),
+            Trained(executor, final).submit("finish", folder=bundle),
             executor.submit(call, "forecast.area_fits.finish", {"fit": fits[()].result(), "folder": bundle}),
         ]
         if (paper := Seasons(*([year for year in years if year in PAPER_YEARS] for years in labelled))).named:

@@ -14,11 +14,11 @@ from habcast.recipes.forecast.area_fits import area_model
 from habcast.recipes.forecast.area_rows import AreaFold
 from habcast.recipes.forecast.baselines import Baselines, Trees
 from habcast.recipes.forecast.coast import CoastTest, Tested
-from habcast.recipes.forecast.domain import fitted
 from habcast.recipes.forecast.ensemble import Ensemble
 from habcast.recipes.forecast.fits import as_network, assemble
 from habcast.recipes.forecast.hindcast import views_of
 from habcast.recipes.forecast.rows import issue_days, spells
+from habcast.recipes.forecast.trained import fitted
 from habcast.recipes.jobs import load_arrays
 from habcast.scoring.hindcasts import MODEL, SHOWN_LEADS, TREES, by_valid_day, make_hindcast, with_doubt
 from habcast.seasons import DAY, Season, days_from
@@ -58,7 +58,7 @@ def hindcast_season(
     cells = None
     if ensemble:
         about, arrays = fitted(test.workspace, about, pooled := Ensemble.load(ensemble), test.sea_fraction)
-        model = ForecastModel(about, stored | arrays, as_network(assemble(pooled, None)), area_network.network)
+        model = ForecastModel(about, stored | arrays, as_network(assemble(pooled)), area_network.network)
         cells = _whole_grid(test, model, Baselines.load(ensemble), observations, season, sites, areas)
     elif test.areas:
         for name, view in views_of(observations, season).items():

@@ -21,16 +21,18 @@ from habcast.serving.model import Network
 
 BATCH_SIZE, EPOCH_ROWS, CURVE_ROWS = 512, 32_768, 2048
 POOLED_RATE = 5e-3
+FOLDS_KEPT = 16  # by each worker, which is all of them in the usual four blocks of seasons
 SIGHTING_MAPS = 2  # the first channels of `maps`
 BLOOM_MASS = 0.05  # weights are scaled to give blooms this share, so weight decay means the same on any coast
 
 
 @cache
 def trainer_of(channels: int, outputs: int, layers: int, filters: int) -> Trainer:
-    return Trainer(forecast_network(channels, outputs, layers, filters), cross_entropy, batch_size=BATCH_SIZE)
+    network = forecast_network(channels, outputs, layers, filters, one_cell=True)
+    return Trainer(network, cross_entropy, batch_size=BATCH_SIZE)
 
 
-@lru_cache(4)
+@lru_cache(FOLDS_KEPT)
 def _fold(rows: Path, key: str, hidden: tuple[int, ...]) -> Fold:
     """`key` tells apart the data that a long-lived worker may find at one path."""
     return open_rows(rows).fold(hidden)
@@ -59,9 +61,7 @@ def train(
     """At each checkpoint: the weights, the logits for `valid`, and the losses and seconds so far."""
     began = time.perf_counter()
     random, rows = np.random.default_rng([seed, 1]), len(seen.target)
-    for axis in (1, 2):  # with so few blooms, the direction in which one happened to spread is noise
-        flip = random.random(rows) < 0.5
-        seen.inputs[0][flip] = np.flip(seen.inputs[0][flip], axis)
+    seen = seen._replace(inputs=(_mirrored(seen.inputs[0], random), *seen.inputs[1:]))
     watched = valid if len(valid.target) else seen  # the last fit holds nothing out
     shown = slice(None, None, 1 + len(watched.target) // CURVE_ROWS)
     watched = Batch(tuple(x[shown] for x in watched.inputs), watched.target[shown], watched.weight[shown])
@@ -81,6 +81,16 @@ def train(
             "curve": curve / [scale * seen.weight.mean(), watched.weight.mean()],
             "seconds": np.array(time.perf_counter() - began),
         }
+
+
+def _mirrored(maps: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """With so few blooms, the direction in which one happened to spread is noise."""
+    values, order = maps.reshape(len(maps), -1), np.arange(np.prod(maps.shape[1:])).reshape(maps.shape[1:])
+    north_south, east_west = random.random((2, len(maps))) < 0.5
+    for axes in ((0,), (1,), (0, 1)):
+        rows = np.flatnonzero((north_south == (0 in axes)) & (east_west == (1 in axes)))
+        values[rows] = values.take(rows, axis=0).take(np.flip(order, axes).ravel(), axis=1)
+    return values.reshape(maps.shape)
 
 
 def train_setting(
@@ -119,7 +129,7 @@ def fit_pooled(rows: Path, key: str, hidden: tuple[int, ...], setting: Setting, 
     return train_setting(trainer, batch, valid, start, setting, seed)
 
 
-def assemble(pooled: Ensemble, local: Member | None) -> keras.Model:
+def assemble(pooled: Ensemble, local: Member | None = None) -> keras.Model:
     sizes = len(pooled.scaler.mean), pooled.slopes.shape[1]
 
     def network(member: Member) -> keras.Model:
@@ -133,9 +143,9 @@ def as_network(model: keras.Model) -> Network:
     return lambda inputs: model(keras.tree.map_structure(lambda tensor: inputs[tensor.name], model.input)).numpy()
 
 
-def predict(ensemble: Path, local: Member | None, inputs: Sequence[Arrays]) -> list[np.ndarray]:
-    return list(map(as_network(assemble(Ensemble.load(ensemble), local)), inputs))
+def predict(ensemble: Path, inputs: Sequence[Arrays]) -> list[np.ndarray]:
+    return list(map(as_network(assemble(Ensemble.load(ensemble))), inputs))
 
 
-def finish(ensemble: Path, local: Member | None, folder: Path) -> None:
-    export(assemble(Ensemble.load(ensemble), local), folder)
+def finish(ensemble: Path, folder: Path) -> None:
+    export(assemble(Ensemble.load(ensemble)), folder)

@@ -1,6 +1,5 @@
 """A held-out season of one domain, forecast day by day beside the baselines."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from habcast.observations.view import Observations
 from habcast.recipes.forecast.baselines import Baselines
 from habcast.recipes.forecast.rows import issue_days
-from habcast.recipes.jobs import Arrays
 from habcast.scoring import hindcasts
 from habcast.seasons import DAY, Season
 from habcast.serving.forecast import NO_DOUBT, Forecast
@@ -27,17 +25,16 @@ def views_of(observations: Observations, season: Season) -> dict[str, Observatio
 
 def hindcast(
     model: ForecastModel,
-    run: Callable[[Sequence[Arrays]], list[np.ndarray]],
     baselines: Baselines,
     observations: Observations,
     cube: xr.Dataset,
     season: Season,
 ) -> xr.Dataset:
-    """`model` never saw the season, and `run` applies its network to several inputs at once."""
+    """`model` never saw the season."""
     about, issued, days = model.about, issue_days(season), model.about.calendar.days([season.year])
     views = views_of(observations, season)
     prepared = [model.prepare(view, issued) for view in views.values()]
-    outputs = run([ready.inputs for ready in prepared])
+    outputs = [model.network(ready.inputs) for ready in prepared]
     ours = dict(zip(views, map(model.finish, prepared, outputs, strict=True), strict=True))
 
     def by_valid_day(values: np.ndarray) -> np.ndarray:

@@ -24,6 +24,8 @@ MIN_BLOOMS = 100  # bloom cell-days below which a domain keeps the pooled model 
 MIN_GAIN = 0.02
 AS_IT_IS = {"layers": 0, "epochs": 0}  # the first trial, which has no network of its own
 
+Refit = Callable[[], Member | None]  # waits for a domain's network; None if the pooled model is best left alone
+
 
 class LocalSearch:
     """Each depth is trained once for each validation block, and its numbers of epochs are checkpoints of that run."""
@@ -53,8 +55,8 @@ class LocalSearch:
     def _fit(self, layers: int, epochs: list[int], block: Years) -> Future[Path]:
         return self._submit("fit_local", block, layers=layers, epochs=epochs, seed=self.seed)
 
-    def run(self, search: Search, pooled_networks: list[str], advance: Callable[..., None]) -> Member | None:
-        """The best network, refitted on all of the fold's seasons; None if the pooled model is best left alone."""
+    def run(self, search: Search, pooled_networks: list[str], advance: Callable[..., None]) -> Refit:
+        """The best network, refitted on all of the fold's seasons, which the workers start on at once."""
         data, pooled = self.data, Ensemble.load(ensemble_path(self.folder, self.outer))
         rows = np.concatenate([data.select(block, self.window) for block in self.outer.blocks])
         members = np.concatenate([load_arrays(future.result())["logits"] for future in self.members], axis=1)
@@ -90,13 +92,13 @@ class LocalSearch:
         winner, filters = search.ranked()[0], pooled.members[0].filters
         if winner.params == AS_IT_IS:
             search.finish([winner.number], pooled_networks, self._why(search, handicap))
-            return None
+            return lambda: None
         own = (
             f"Domain {self.domain}'s own: {sized(**winner.params)}, {filters} filters, from the pooled winner's weights"
         )
         search.finish([winner.number], [own, *pooled_networks[1:]], self._why(search, handicap))
         refit = self._fit(winner.params["layers"], [winner.params["epochs"]], ())
-        return Member(winner.params["layers"], filters, load_arrays(refit.result())["weights"][0])
+        return lambda: Member(winner.params["layers"], filters, load_arrays(refit.result())["weights"][0])
 
     def _why(self, search: Search, handicap: float) -> str:
         kept = f"Domain {self.domain} is served by the pooled model as it is"

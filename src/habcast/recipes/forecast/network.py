@@ -5,25 +5,28 @@ from typing import Any
 
 import numpy as np
 
+from habcast.recipes.forecast.one_cell import OneCellConv2D
 from habcast.recipes.runtime import keras
+from habcast.serving.features import MARGIN
 
 MAP_CHANNELS, MAP_FILTERS = 3, 8
 
 
-def forecast_network(channels: int, outputs: int, layers: int, filters: int) -> keras.Model:
-    """Logits per output, on images of any size.
+def forecast_network(channels: int, outputs: int, layers: int, filters: int, *, one_cell: bool = False) -> keras.Model:
+    """Logits per output, on images of any size, or with `one_cell` on training rows.
 
     Two unpadded 3 x 3 layers read the shape of nearby blooms and shore. They join the per-cell features in `layers`
     1 x 1 layers, and a linear path goes round those, so the network starts from a logistic model.
     """
-    maps, cells = _image(MAP_CHANNELS), _image(channels)
-    shapes = maps
-    for number in range(2):
-        shapes = keras.layers.Conv2D(MAP_FILTERS, 3, activation="tanh", name=f"maps_{number}")(shapes)
+    convolution = OneCellConv2D if one_cell else keras.layers.Conv2D
+    maps = _image(MAP_CHANNELS, size=1 + 2 * MARGIN if one_cell else None)
+    cells, shapes = _image(channels, size=1 if one_cell else None), maps
+    for number in range(MARGIN):
+        shapes = convolution(MAP_FILTERS, 3, activation="tanh", name=f"maps_{number}")(shapes)
     hidden = keras.layers.Concatenate()([cells, shapes])
     for number in range(layers):
-        hidden = keras.layers.Conv2D(filters, 1, activation="tanh", name=f"cells_{number}")(hidden)
-    logits = keras.layers.Conv2D(outputs, 1, name="logits")(keras.layers.Concatenate()([cells, hidden]))
+        hidden = convolution(filters, 1, activation="tanh", name=f"cells_{number}")(hidden)
+    logits = convolution(outputs, 1, name="logits")(keras.layers.Concatenate()([cells, hidden]))
     return keras.Model([maps, cells], logits)
 
 
@@ -45,13 +48,12 @@ def forecast_model(
     return keras.Model([maps, cells, taper, named], keras.layers.Activation("sigmoid")(logits))
 
 
-def area_network(channels: int, outputs: int, filters: int) -> keras.Model:
+def area_network(channels: int, outputs: int, filters: int, *, one_cell: bool = False) -> keras.Model:
     """Logits for areas, each a pixel: a 1 x 1 layer, and a linear path round it."""
-    areas = _image(channels, "areas")
-    hidden = keras.layers.Conv2D(filters, 1, activation="tanh")(areas)
-    return keras.Model(
-        areas, keras.layers.Conv2D(outputs, 1, name="logits")(keras.layers.Concatenate()([areas, hidden]))
-    )
+    convolution = OneCellConv2D if one_cell else keras.layers.Conv2D
+    areas = _image(channels, "areas", size=1 if one_cell else None)
+    hidden = convolution(filters, 1, activation="tanh")(areas)
+    return keras.Model(areas, convolution(outputs, 1, name="logits")(keras.layers.Concatenate()([areas, hidden])))
 
 
 def _constant_per_feed(values: np.ndarray) -> keras.layers.Layer:
@@ -62,5 +64,5 @@ def _constant_per_feed(values: np.ndarray) -> keras.layers.Layer:
     return layer
 
 
-def _image(depth: int, name: str | None = None) -> Any:
-    return keras.Input((None, None, depth), name=name)
+def _image(depth: int, name: str | None = None, *, size: int | None = None) -> Any:
+    return keras.Input((size, size, depth), name=name)

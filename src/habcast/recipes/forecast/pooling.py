@@ -10,7 +10,7 @@ from habcast.observations.truth import Seasons
 from habcast.recipes.forecast.folds import Fold
 from habcast.recipes.forecast.pooled_search import PooledSearch, ensemble_path
 from habcast.recipes.forecast.splits import Outer, outer_folds
-from habcast.recipes.jobs import Jobs, load_tensorflow
+from habcast.recipes.jobs import Jobs
 from habcast.recipes.search import Search, progress
 from habcast.tracking.searches import SearchRecord
 from habcast.workers import workers
@@ -27,7 +27,7 @@ def train_pooled(
     params, folder, settings = workspace.params, workspace.pool, workspace.params.forecast
     seasons = Seasons(**read_json(workspace.region / "seasons.json"))
     outers = outer_folds(seasons.positioned, settings)
-    with workers(params.compute, prepare=load_tensorflow) as executor:
+    with workers(params.compute, preload=[f"{__package__}.fits"]) as executor:
         write_rows(seasons, folder / "rows")
         jobs = Jobs(executor, workspace.cache / "fits/pooled", sorted((folder / "rows").iterdir()))
         pooled = kind(jobs, folder / "rows", settings, params.seed)

@@ -1,20 +1,22 @@
 """The forecast recipe, stage by stage."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from habcast.observations.truth import Seasons
 from habcast.recipes.base import Recipe
-from habcast.recipes.jobs import load_tensorflow
-from habcast.workers import workers
+from habcast.targets import COAST
 
 if TYPE_CHECKING:
     from habcast.scoring.findings import Findings
 
 
 class ForecastRecipe(Recipe):
+    worker_modules = tuple(f"{__package__}.{name}" for name in ("local_fits", "domain_model", "coast_hindcast"))
+
     def domain_seasons(self, labelled: Seasons) -> Seasons:
         """A domain is tuned and scored on given positions only."""
         return labelled._replace(named=[])
@@ -34,17 +36,14 @@ class ForecastRecipe(Recipe):
             fit_baselines=lambda fold, ensemble: Baselines.fit(fold).save(Baselines.beside(ensemble)),
         )
 
-    def search(self, executor: Executor, domains: Sequence[str]) -> None:
-        from habcast.recipes.forecast.domain import train_domain
-
-        for domain in domains:
-            train_domain(self.workspace, executor, domain)
-
-    def coast(self) -> None:
+    def train(self, executor: Executor, targets: Mapping[str, Path]) -> None:
         from habcast.recipes.forecast.coast import train_coast
+        from habcast.recipes.forecast.domain import training_domains
 
-        with workers(self.workspace.params.compute, prepare=load_tensorflow) as executor:
-            train_coast(self.workspace, executor)
+        domains = {domain: target for domain, target in targets.items() if domain != COAST}
+        with training_domains(self.workspace, executor, domains):
+            if COAST in targets:
+                train_coast(self.workspace, executor, targets[COAST])
 
     def findings(self) -> Findings:
         from habcast.recipes.forecast.findings import forecast_findings

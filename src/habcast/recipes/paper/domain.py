@@ -1,6 +1,7 @@
 """Test and export a domain's best network."""
 
 from concurrent.futures import Executor
+from pathlib import Path
 
 import xarray as xr
 
@@ -17,7 +18,7 @@ WARN_FROM = 0.5
 SAME_DAY = (0,)  # its only lead
 
 
-def export_best(workspace: Workspace, executor: Executor, best: Best) -> None:
+def export_best(workspace: Workspace, executor: Executor, best: Best, target: Path) -> None:
     params, cube = workspace.params, xr.load_dataset(workspace.cube(best.domain))
     inputs = tuple(params.inputs)
     about = describe(
@@ -32,7 +33,7 @@ def export_best(workspace: Workspace, executor: Executor, best: Best) -> None:
         thresholds=[WARN_FROM],
         inferred_seasons=[int(year) for year in cube.inferred_seasons.split()],
     )
-    with atomic(workspace.model(best.domain)) as folder:
+    with atomic(target) as folder:
         (bundle := folder / "bundle").mkdir(parents=True)
         arguments = {"data": best.data, "layers": about.settings["layers"], "weights": best.weights, "folder": bundle}
         probability = executor.submit(call, "paper.fits.finish", arguments).result()[None]

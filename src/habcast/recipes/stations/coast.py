@@ -10,10 +10,10 @@ import pandas as pd
 from habcast.files import atomic, fingerprint, read_json, write_json
 from habcast.observations.checked import open_records
 from habcast.recipes.bundling import input_bounds
-from habcast.recipes.forecast.domain import Trained
 from habcast.recipes.forecast.ensemble import Ensemble
 from habcast.recipes.forecast.pooled_search import ensemble_path
 from habcast.recipes.forecast.splits import outer_folds
+from habcast.recipes.forecast.trained import Trained
 from habcast.recipes.jobs import save_arrays
 from habcast.recipes.search import progress
 from habcast.recipes.stations.folds import StationData
@@ -28,21 +28,21 @@ from habcast.targets import COAST
 from habcast.workspace import Workspace
 
 
-def train_stations(workspace: Workspace, executor: Executor) -> None:
+def train_stations(workspace: Workspace, executor: Executor, target: Path) -> None:
     data, search = StationData(workspace.pool / "rows"), read_json(workspace.pool / "pool.json")["searches"][-1]
     observations = replace(open_records(workspace.checked), inputs=GivenPoints(data.points))
     *tests, final = outer_folds(data.positioned, workspace.params.forecast)
     about = _untrained(workspace, data, search["best"], search["key"])
 
     def model(path: Path) -> StationModel:
-        pooled, trained = Ensemble.load(path), Trained(executor, path, None)
+        pooled, trained = Ensemble.load(path), Trained(executor, path)
         arrays = {"habitat": pooled.habitat, **pooled.scaler._asdict(), **station_arrays(data.neighbours.stations)}
         uses = [name for name in about.design.inputs if name not in pooled.unused]
         return StationModel(about.model_copy(update={"uses": uses}), arrays, lambda inputs: trained.run([inputs])[0])
 
-    with atomic(workspace.model(COAST)) as folder, progress("Held-out seasons", len(tests)) as advance:
+    with atomic(target) as folder, progress("Held-out seasons", len(tests)) as advance:
         (bundle := folder / "bundle").mkdir(parents=True)
-        exported = Trained(executor, ensemble_path(workspace.pool, final), None).submit("finish", folder=bundle)
+        exported = Trained(executor, ensemble_path(workspace.pool, final)).submit("finish", folder=bundle)
         tested = []
         for outer in tests:
             tested.append(

@@ -1,12 +1,13 @@
 """The forecast recipe for stations, stage by stage. There are no domains, so the pooled model is the one in service."""
 
+from collections.abc import Mapping
+from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from habcast.recipes.forecast.recipe import ForecastRecipe
-from habcast.recipes.jobs import load_tensorflow
-from habcast.workers import workers
+from habcast.targets import COAST
 
 if TYPE_CHECKING:
     from habcast.scoring.findings import Findings
@@ -24,13 +25,10 @@ class StationRecipe(ForecastRecipe):
         write = partial(write_rows, self.workspace, open_records(checked).records, open_readings(checked, params))
         return train_pooled(self.workspace, write, StationSearch)
 
-    def coast(self) -> None:
+    def train(self, executor: Executor, targets: Mapping[str, Path]) -> None:
         from habcast.recipes.stations.coast import train_stations
 
-        # One worker is enough to run the networks, and leaves a core to the baselines.
-        compute = self.workspace.params.compute.model_copy(update={"processes": 1})
-        with workers(compute, prepare=load_tensorflow) as executor:
-            train_stations(self.workspace, executor)
+        train_stations(self.workspace, executor, targets[COAST])
 
     def findings(self) -> Findings:
         from habcast.recipes.stations.findings import station_findings
