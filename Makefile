@@ -11,6 +11,7 @@ install: .venv/installed
 	test -d .venv || $(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet $$(grep '^uv==' requirements.txt)
 	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements.txt -e .
+	.venv/bin/python -m compileall -q src
 	echo "import os; os.environ.setdefault('MLFLOW_DISABLE_TELEMETRY', 'true')" \
 		> "$$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')/no_usage_reports.pth"
 	touch $@

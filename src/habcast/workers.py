@@ -13,11 +13,11 @@ from joblib import cpu_count
 
 from habcast.config.study import Compute
 from habcast.errors import HabcastError
-from habcast.garbage import collect_seldom
+from habcast.garbage import ONE_THREAD, REUSE_MEMORY, collect_seldom
 
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-# Linux would hand each large array back to the system, and then spend a third of a fit on fetching new pages.
-REUSE_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**29)}
+
+def processes(compute: Compute) -> int:
+    return compute.processes or cpu_count()
 
 
 @contextmanager
@@ -42,8 +42,8 @@ def workers(compute: Compute, *, preload: Sequence[str] = ()) -> Iterator[Execut
     if multiprocessing.get_start_method() == "forkserver":
         forkserver.set_forkserver_preload(list(preload))
         forkserver.ensure_running()
-    count, others = compute.processes or cpu_count(), set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count, initializer=_start)
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(processes(compute), initializer=_start)
     try:
         yield pool
     except BrokenProcessPool as error:

@@ -8,7 +8,7 @@ import typer
 
 from habcast.cli import fetch, forecast, inspect, models, pipeline, workspaces
 from habcast.errors import HabcastError
-from habcast.garbage import collect_seldom
+from habcast.garbage import ONE_THREAD, collect_seldom
 
 app = typer.Typer(
     help="Red tide forecasts from bloom records, weather and ocean data.",
@@ -34,6 +34,7 @@ app.add_typer(pipeline.app, name="stage")
 
 def main() -> None:
     collect_seldom()
+    os.environ.update(ONE_THREAD | dict(os.environ))
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")  # its errors are raised as well
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     try:

@@ -13,6 +13,14 @@ def ratio(part: Any, whole: Any) -> float | None:
     return float(part / whole) if whole else None
 
 
+def log_losses(probability: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    """-log of the probability that each case gave to what happened. Blooms are few, so only theirs take two terms."""
+    chance = np.clip(probability, TINY, 1 - TINY)
+    losses, bloom = -np.log(1 - chance), np.flatnonzero(outcome)
+    losses[bloom] = (1 - outcome[bloom]) * losses[bloom] - outcome[bloom] * np.log(chance[bloom])
+    return losses
+
+
 def shown(value: Any, digits: int = 3) -> str:
     if value is None:
         return "undefined"
@@ -64,7 +72,10 @@ class Cases:
         arrays = np.broadcast_arrays(probability, outcome, weight, warning)
         known = ~np.isnan(arrays[0]) & ~np.isnan(arrays[1]) & (arrays[2] > 0)
         return cls(
-            *(array[known].astype(kind) for array, kind in zip(arrays, (float, float, float, bool), strict=True))
+            *(
+                array[known].astype(kind, copy=False)
+                for array, kind in zip(arrays, (float, float, float, bool), strict=True)
+            )
         )
 
     @classmethod
@@ -97,8 +108,7 @@ class Cases:
         return 1 - ours / theirs if ours is not None and theirs else None
 
     def log_loss(self) -> float | None:
-        chance = np.clip(self.probability, TINY, 1 - TINY)
-        return ratio(-self.weight @ (self.outcome * np.log(chance) + (1 - self.outcome) * np.log1p(-chance)), self.size)
+        return ratio(self.weight @ log_losses(self.probability, self.outcome), self.size)
 
     def average_precision(self) -> float | None:
         """The mean, over blooms, of the precision among the cases rated at least as high."""

@@ -13,10 +13,14 @@ class Scaler(NamedTuple):
 
     @classmethod
     def fit(cls, cells: np.ndarray) -> Self:
-        known = np.ma.masked_invalid(cells.astype("f8"))
-        spread = known.std(axis=0).filled(0)
+        known = np.isfinite(cells)
+        count, values = known.sum(axis=0).clip(1), np.where(known, cells, 0).astype("f8")
+        mean = values.sum(axis=0) / count
+        values -= mean
+        values *= known
+        spread = np.sqrt(np.einsum("ij,ij->j", values, values) / count)
         # A channel that never varied in training was not learned from, so it stays silent.
-        return cls(known.mean(axis=0).filled(0).astype("f4"), np.where(spread > 1e-9, spread, np.inf).astype("f4"))
+        return cls(mean.astype("f4"), np.where(spread > 1e-9, spread, np.inf).astype("f4"))
 
     def apply(self, cells: np.ndarray) -> np.ndarray:
         """Standard scores, bounded. A gap in forcing becomes its training mean."""

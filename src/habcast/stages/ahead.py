@@ -45,7 +45,7 @@ class Output:
         key, delivered = self.key(), self.folder / "delivered"
         if (self.folder / key).exists():
             return False
-        return not (self.root / self.path).exists() or (delivered.exists() and delivered.read_text() != key)
+        return not ((self.root / self.path).exists() and delivered.exists() and delivered.read_text() == key)
 
     def take(self) -> bool:
         """Move it into place, if it was made ahead."""

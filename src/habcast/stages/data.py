@@ -27,8 +27,8 @@ def validate(workspace: Workspace) -> None:
 
 def grid(workspace: Workspace, domain: str) -> None:
     workspace.params.box(domain)  # refuses an unknown name
-    cubes = {name: ahead.cube(workspace.root, name) for name in workspace.params.domains}
-    ahead.make_together([cubes[domain]], cubes.values(), partial(_grid, workspace))
+    cubes = [ahead.cube(workspace.root, name) for name in workspace.params.domains]
+    ahead.make_together([ahead.cube(workspace.root, domain)], cubes, partial(_grid, workspace))
 
 
 def _grid(workspace: Workspace, targets: Mapping[str, Path]) -> None:

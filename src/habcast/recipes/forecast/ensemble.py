@@ -1,6 +1,6 @@
 """A pooled ensemble as plain arrays, with its calibration and warning thresholds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from habcast.recipes.jobs import load_arrays, save_arrays
-from habcast.scoring.cases import Cases
+from habcast.scoring.cases import Cases, log_losses
 from habcast.serving.scaling import Scaler, by_feed
 from habcast.targets import LEADS, WINDOWS
 
@@ -91,14 +91,15 @@ def calibrated_by_feed(
 
 def calibration(logits: np.ndarray, target: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
     """Platt's slope and intercept, drawn towards no change, since a few seasons say little."""
-    cases, logits = as_cases(logits, target, weight), logits[weight > 0].astype("f8")
-    blooms = max(cases.blooms, 1)
+    logits, target, weight = (values[weight > 0].astype("f8") for values in (logits, target, weight))
+    weight /= max(weight @ target, 1)  # the loss is per bloom
 
     def cost(line: np.ndarray) -> tuple[float, np.ndarray]:
-        shifted, change = replace(cases, probability=expit(line[0] * logits + line[1])), line - [1, 0]
-        error = cases.weight * (shifted.probability - cases.outcome)
-        value = (shifted.log_loss() or 0) * cases.size / blooms + CALIBRATION_PULL * change @ change
-        return value, np.array([error @ logits, error.sum()]) / blooms + 2 * CALIBRATION_PULL * change
+        chance, change = expit(line[0] * logits + line[1]), line - [1, 0]
+        error, loss = weight * (chance - target), weight @ log_losses(chance, target)
+        return loss + CALIBRATION_PULL * change @ change, np.array(
+            [error @ logits, error.sum()]
+        ) + 2 * CALIBRATION_PULL * change
 
     slope, intercept = minimize(cost, [1.0, 0.0], jac=True, method="L-BFGS-B", bounds=[(0.2, 3), (None, None)]).x
     return float(slope), float(intercept)

@@ -33,7 +33,7 @@ def trainer_of(channels: int, outputs: int, layers: int, filters: int) -> Traine
 
 
 @lru_cache(FOLDS_KEPT)
-def _fold(rows: Path, key: str, hidden: tuple[int, ...]) -> Fold:
+def fold_of(rows: Path, key: str, hidden: tuple[int, ...]) -> Fold:
     """`key` tells apart the data that a long-lived worker may find at one path."""
     return open_rows(rows).fold(hidden)
 
@@ -118,7 +118,7 @@ def _start(trainer: Trainer, fold: Fold, setting: Setting, batch: Batch, seed: i
 
 def fit_pooled(rows: Path, key: str, hidden: tuple[int, ...], setting: Setting, seed: int) -> Arrays:
     """Fit on the whole grid without the hidden seasons. `logits` are for the hidden seasons' rows."""
-    fold = _fold(rows, key, hidden)
+    fold = fold_of(rows, key, hidden)
     seen = fold.data.rows.where(fold.training_rows(named="places" not in setting.without))
     trust = np.where(np.isin(seen.season, fold.data.named), setting.inferred_weight, 1).astype("f4")
     batch = as_batch(fold, replace(seen, weight=seen.weight * trust[:, None]))

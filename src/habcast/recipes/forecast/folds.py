@@ -102,11 +102,12 @@ class Fold:
         blooms, looks, _ = self._tally([*self.positioned, *self.named], without)
         return _frequency(blooms, looks, radius=0.6, prior=1)
 
+    @cached_property
+    def _habitats(self) -> np.ndarray:
+        return np.array([self.habitat(without=year) for year in sorted(self.data.tallies)], "f4")
+
     def _cells(self, rows: Rows) -> np.ndarray:
-        habitat = np.empty((len(rows.season), len(HABITAT_GROUPS)), "f4")
-        for year in np.unique(rows.season):
-            own = rows.season == year
-            habitat[own] = self.habitat(without=year)[*rows.cell[own].T]
+        habitat = self._habitats[np.searchsorted(sorted(self.data.tallies), rows.season), *rows.cell.T]
         return np.concatenate([rows.cells, habitat], axis=1)
 
     @cached_property

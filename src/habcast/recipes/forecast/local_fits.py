@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from habcast.recipes.forecast.ensemble import Ensemble, Member
-from habcast.recipes.forecast.fits import as_batch, train, trainer_of, with_weights
-from habcast.recipes.forecast.folds import Fold, TrainingData
+from habcast.recipes.forecast.fits import as_batch, fold_of, train, trainer_of, with_weights
 from habcast.recipes.jobs import Arrays
 from habcast.recipes.training import Trainer
 
@@ -14,12 +13,6 @@ RATE, WEIGHT_DECAY = 1e-3, 3e-4  # a steady rate, so that each number of epochs 
 GENTLE = 0.5  # scales a layer's input to where tanh is nearly straight
 
 Window = tuple[slice, slice]
-
-
-def _open(rows: Path, ensemble: Path, hidden: tuple[int, ...]) -> tuple[Fold, Ensemble]:
-    fold, pooled = TrainingData(rows).fold(hidden), Ensemble.load(ensemble)
-    fold.scaler = pooled.scaler
-    return fold, pooled
 
 
 def _trainer(pooled: Ensemble, layers: int, filters: int) -> Trainer:
@@ -33,16 +26,17 @@ def _holding(pooled: Ensemble, member: Member) -> Trainer:
 
 
 def member_logits(
-    rows: Path, ensemble: Path, window: Window, hidden: tuple[int, ...], block: tuple[int, ...]
+    rows: Path, key: str, ensemble: Path, window: Window, hidden: tuple[int, ...], block: tuple[int, ...]
 ) -> Arrays:
     """Of each pooled member, for the domain's rows of the block."""
-    fold, pooled = _open(rows, ensemble, hidden)
+    fold, pooled = fold_of(rows, key, hidden), Ensemble.load(ensemble)
     inputs = fold.inputs(fold.data.rows.where(fold.data.select(block, window)))
     return {"logits": np.array([_holding(pooled, member).predict(inputs)[:, 0, 0] for member in pooled.members])}
 
 
 def fit_local(
     rows: Path,
+    key: str,
     ensemble: Path,
     window: Window,
     hidden: tuple[int, ...],
@@ -55,7 +49,7 @@ def fit_local(
 
     `weights`, `seconds` and the `logits` for the domain's rows of the block are given for each of `epochs`.
     """
-    fold, pooled = _open(rows, ensemble, hidden)
+    fold, pooled = fold_of(rows, key, hidden), Ensemble.load(ensemble)
     first, trainer = pooled.members[0], _trainer(pooled, layers, pooled.members[0].filters)
     weights = {weight.path: weight.numpy() for weight in _holding(pooled, first).model.weights}
     seen, valid = (

@@ -10,6 +10,7 @@ import numpy as np
 import optuna
 
 from habcast.config.params import Params
+from habcast.files import read_json
 from habcast.recipes.forecast.ensemble import Ensemble, Member, as_cases
 from habcast.recipes.forecast.folds import Fold, TrainingData
 from habcast.recipes.forecast.pooled_search import ensemble_path, validation_scores
@@ -32,6 +33,7 @@ class LocalSearch:
 
     def __init__(self, jobs: Jobs, folder: Path, params: Params, domain: str, outer: Outer) -> None:
         self.jobs, self.folder, self.domain, self.outer, self.seed = jobs, folder, domain, outer, params.seed
+        self.key = read_json(folder / "pool.json")["searches"][-1]["key"]
         self.data, self.window = TrainingData(folder / "rows"), params.grid.region.window(params.box(domain))
         own, default, seasons = (
             params.domains[domain],
@@ -48,7 +50,11 @@ class LocalSearch:
         }
 
     def _submit(self, job: str, block: Years, **arguments: Any) -> Future[Path]:
-        arguments |= {"rows": self.folder / "rows", "ensemble": ensemble_path(self.folder, self.outer, block)}
+        arguments |= {
+            "rows": self.folder / "rows",
+            "key": self.key,
+            "ensemble": ensemble_path(self.folder, self.outer, block),
+        }
         arguments |= {"window": self.window, "hidden": self.outer.hidden(block), "block": block}
         return self.jobs.submit(f"forecast.local_fits.{job}", **arguments)
 

@@ -22,6 +22,7 @@ from habcast.targets import LEADS
 # Some groups are alike all along the coast, so a few blooms' days are all the evidence for them, and chance alone
 # moves the loss by a percent or so. Each must save more than that to be kept.
 COAST_WIDE_COST = 0.03
+SURE_BLOCKS = 2  # on which every trial is fitted before it may be pruned
 INFERRED_SHARES = (1, 0.25)  # of forecast.inferred_weight
 
 
@@ -86,7 +87,7 @@ class PooledSearch:
         start = len(self.openings)
         return {
             "sampler": optuna.samplers.TPESampler(n_startup_trials=start, seed=self.seed),
-            "pruner": optuna.pruners.MedianPruner(n_startup_trials=start, n_warmup_steps=1),
+            "pruner": optuna.pruners.MedianPruner(n_startup_trials=start, n_warmup_steps=SURE_BLOCKS - 1),
         }
 
     def setting(self, params: dict[str, Any], *without: str) -> Setting:
@@ -108,7 +109,9 @@ class PooledSearch:
     def run(self, search: Search, outer: Outer, advance: Callable[..., None]) -> None:
         def objective(trial: optuna.Trial) -> Outcome:
             setting, name = self.setting(trial.params), self.named(trial.params)
-            logits, losses, seconds, curves = [], [], 0.0, {}
+            logits, losses, seconds, curves, total, size = [], [], 0.0, {}, 0.0, 0.0
+            for block in outer.blocks[:SURE_BLOCKS]:
+                self.fit(setting, outer.hidden(block))
             for step, block in enumerate(outer.blocks):
                 fit = load_arrays(self.fit(setting, outer.hidden(block)).result())
                 logits.append(self._logits(setting, outer.hidden(block), block))
@@ -116,14 +119,17 @@ class PooledSearch:
                 seconds += float(fit["seconds"])
                 # Each block has a curve of its own, since a pruned trial's mean would be of other seasons.
                 curves[f"val_loss_in_{'-'.join(map(str, sorted({block[0], block[-1]})))}"] = fit["curve"][:, 1].tolist()
-                so_far, rows = np.concatenate(logits), self._rows(outer.blocks[: step + 1])
                 # The pruner looks at a trial's best step, so report the loss saved over a coin toss, which only grows.
-                cases = as_cases(so_far, *self.data.truth(rows))
-                trial.report(((loss := cases.log_loss() or 0) - np.log(2)) * cases.size, step)
+                cases = as_cases(logits[-1], *self.data.truth(self.data.select(block)))
+                total, size = total + (cases.log_loss() or 0) * cases.size, size + cases.size
+                trial.report(total - np.log(2) * size, step)
                 if step + 1 < len(outer.blocks) and trial.should_prune():
                     return Outcome(f"{name} (pruned)", None, {}, curves, seconds)
-            loss *= 1 + sum(cost for group, cost in self.costs.items() if group not in setting.without)
-            return Outcome(name, loss, self.scores(so_far, rows), curves | curves_of(np.mean(losses, axis=0)), seconds)
+            scores = self.scores(np.concatenate(logits), self._rows(outer.blocks))
+            loss = scores["val_log_loss"] * (
+                1 + sum(self.costs[one] for one in self.optional if one not in setting.without)
+            )
+            return Outcome(name, loss, scores, curves | curves_of(np.mean(losses, axis=0)), seconds)
 
         for params in self.openings[search.finished : self.settings.trials]:
             for block in outer.blocks:

@@ -27,6 +27,7 @@ def train_pooled(
     params, folder, settings = workspace.params, workspace.pool, workspace.params.forecast
     seasons = Seasons(**read_json(workspace.region / "seasons.json"))
     outers = outer_folds(seasons.positioned, settings)
+    tested = [outer for outer in outers if outer.held_out]
     with workers(params.compute, preload=[f"{__package__}.fits"]) as executor:
         write_rows(seasons, folder / "rows")
         jobs = Jobs(executor, workspace.cache / "fits/pooled", sorted((folder / "rows").iterdir()))
@@ -39,14 +40,16 @@ def train_pooled(
         def choose(outer: Outer, search: Search) -> SearchRecord:
             pooled.run(search, outer, advance)
             pooled.write_ensembles(search, outer, folder)
-            if outer.held_out and fit_baselines:
-                fit_baselines(pooled.data.fold(outer.held_out), ensemble_path(folder, outer))
             return search.record
 
         # Each search takes its trials in order, so it repeats exactly. Running them together fills the workers.
         with (
             progress("Pooled search", len(outers) * settings.trials) as advance,
-            ThreadPoolExecutor(len(outers)) as threads,
+            ThreadPoolExecutor(len(outers) + 1) as threads,
         ):
-            records = list(threads.map(choose, outers, searches))
-        return {"searches": records, "groups": pooled.contributions(tuple(outer.held_out for outer in outers[:-1]))}
+            records = threads.map(choose, outers, searches)
+            groups = threads.submit(pooled.contributions, tuple(outer.held_out for outer in tested))
+            if fit_baselines:
+                for outer in tested:
+                    fit_baselines(pooled.data.fold(outer.held_out), ensemble_path(folder, outer))
+            return {"searches": list(records), "groups": groups.result()}

@@ -1,10 +1,12 @@
 """Training rows: an issue day and a cell, with its features and a target for each of the network's outputs."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from enum import IntEnum
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from habcast.config.params import Params
 from habcast.evidence.doubt import report_age
 from habcast.evidence.rules import Rules
 from habcast.files import atomic, write_json
+from habcast.grid.coast import Coast
 from habcast.grid.cubes import CubeInputs
 from habcast.grid.lattice import Box
 from habcast.observations.truth import Seasons, over_windows
@@ -23,6 +26,7 @@ from habcast.seasons import DAY, Season, day_numbers, days_from
 from habcast.serving.features import MARGIN, Design, Features, features
 from habcast.serving.inputs import HISTORY, read_series, reports_of
 from habcast.targets import LEADS
+from habcast.workers import processes
 from habcast.workspace import Workspace
 
 BLOCK = 32  # cells each way that are featurised at once, which bounds memory on a long coast
@@ -59,7 +63,8 @@ class Rows:
     named: np.ndarray  # as in `Features`
 
     def where(self, keep: np.ndarray) -> Self:
-        return type(self)(*(getattr(self, field.name)[keep] for field in fields(self)))
+        """`keep` holds row numbers."""
+        return type(self)(*(np.asarray(getattr(self, field.name)).take(keep, axis=0) for field in fields(self)))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -96,44 +101,60 @@ def write_rows(workspace: Workspace, observations: Observations, seasons: Season
     Every day takes part, quiet ones included. Most rows have no bloom near and none to come, so a seeded share of
     those is kept, with a weight that makes up for the rest.
     """
-    params, coast, design = workspace.params, workspace.coast, design_of(workspace.params)
-    region, rules, years = params.grid.region, params.rules, [*seasons.named, *seasons.positioned]
-    groups: tuple[str, ...] = ()
-    parts, spans, tallies = [], {}, np.zeros((len(years), 3, *region.shape), "f4")
-    for tally, season in zip(tallies, map(params.study.calendar.season, years), strict=True):
-        cube, issued = xr.load_dataset(workspace.region_cube(season.year)), issue_days(season)
-        numbers, valid = day_numbers(issued), cube.sel(time=slice(issued[0] + DAY, issued[-1] + LEADS[-1] * DAY))
-        observed = (valid.observed.values > 0) & (valid.sea_fraction.values > 0)
-        bloom = _targets(valid, rules) * observed
-        tally[:2] = (bloom if season.year in seasons.named else bloom >= 0.5).sum(axis=0), observed.sum(axis=0)
-        known = observations.as_of(issued[-1], since=issued[0] - HISTORY)
-        feeds = {Feed.RECORDED: known} | (_other_feeds(known, season) if season.year in seasons.positioned else {})
-        reports = {feed: reports_of(seen.evidence, rules) for feed, seen in feeds.items()}
-        # On a day without usable reports the network is never asked: it is shown an earlier day.
-        asked = {feed: report_age(seen.evidence, seen.covered, rules, numbers) == 0 for feed, seen in feeds.items()}
-        for box in _blocks(region):
-            window = region.window(box)
-            if not observed[:, *window].any():
-                continue
-            daily = sliding_window_view(np.where(observed[:, *window], bloom[:, *window], np.nan), len(LEADS), axis=0)
-            near = np.moveaxis(over_windows(valid.near.values[..., *window], sampled=rules.sampled), 1, -1)
-            series = read_series(design, design.inputs, params.grid.fill_days, CubeInputs(cube, region), box, issued)
-            forcing = {name: found.values for name, found in series.items()}
-            for feed in feeds:
-                found = features(design, box, numbers, reports[feed], forcing, coast.sea_fraction(box.grown(MARGIN)))
-                truth = np.where(asked[feed][:, None, None, None], np.concatenate([daily, near], axis=-1), np.nan)
-                if feed == Feed.RECORDED:
-                    looks = ~np.isnan(truth[..., : len(LEADS)])
-                    tally[2, *window] = (looks.mean(axis=-1) * found.nearby**2).sum(axis=0)
-                parts.append(_draw(params, found, truth, box, season, feed))
-                groups = found.groups
-        spans[season.year] = day_numbers([season.first, season.last]).tolist()
+    params, years = workspace.params, [*seasons.named, *seasons.positioned]
+    calendar, cubes = params.study.calendar, (xr.load_dataset(workspace.region_cube(year)) for year in years)
+    of_season, count = partial(_season_rows, params, workspace.coast, observations, seasons), processes(params.compute)
+    with ThreadPoolExecutor(count) as threads:
+        found = list(threads.map(of_season, map(calendar.season, years), cubes, buffersize=count))
+    parts = [part for season in found for part in season.parts]
+    spans = {season.year: day_numbers([season.first, season.last]).tolist() for season in map(calendar.season, years)}
     with atomic(target) as folder:
         folder.mkdir()
         for field in fields(Rows):
             np.save(folder / field.name, np.concatenate([getattr(part, field.name) for part in parts]))
-        np.save(folder / "tallies", tallies)
+        np.save(folder / "tallies", [season.tally for season in found])
+        groups = max(season.groups for season in found)  # a season without rows has none
         write_json(folder / "about.json", {**seasons._asdict(), "spans": spans, "groups": groups})
+
+
+class SeasonRows(NamedTuple):
+    parts: list[Rows]
+    tally: np.ndarray  # each cell's blooms, looks, and exposure to blooms around it
+    groups: tuple[str, ...]
+
+
+def _season_rows(
+    params: Params, coast: Coast, observations: Observations, seasons: Seasons, season: Season, cube: xr.Dataset
+) -> SeasonRows:
+    design, region, rules, issued = design_of(params), params.grid.region, params.rules, issue_days(season)
+    groups: tuple[str, ...] = ()
+    parts, tally = [], np.zeros((3, *region.shape), "f4")
+    numbers, valid = day_numbers(issued), cube.sel(time=slice(issued[0] + DAY, issued[-1] + LEADS[-1] * DAY))
+    observed = (valid.observed.values > 0) & (valid.sea_fraction.values > 0)
+    bloom = _targets(valid, rules) * observed
+    tally[:2] = (bloom if season.year in seasons.named else bloom >= 0.5).sum(axis=0), observed.sum(axis=0)
+    known = observations.as_of(issued[-1], since=issued[0] - HISTORY)
+    feeds = {Feed.RECORDED: known} | (_other_feeds(known, season) if season.year in seasons.positioned else {})
+    reports = {feed: reports_of(seen.evidence, rules) for feed, seen in feeds.items()}
+    # On a day without usable reports the network is never asked: it is shown an earlier day.
+    asked = {feed: report_age(seen.evidence, seen.covered, rules, numbers) == 0 for feed, seen in feeds.items()}
+    for box in _blocks(region):
+        window = region.window(box)
+        if not observed[:, *window].any():
+            continue
+        daily = sliding_window_view(np.where(observed[:, *window], bloom[:, *window], np.nan), len(LEADS), axis=0)
+        near = np.moveaxis(over_windows(valid.near.values[..., *window], sampled=rules.sampled), 1, -1)
+        series = read_series(design, design.inputs, params.grid.fill_days, CubeInputs(cube, region), box, issued)
+        forcing = {name: found.values for name, found in series.items()}
+        for feed in feeds:
+            found = features(design, box, numbers, reports[feed], forcing, coast.sea_fraction(box.grown(MARGIN)))
+            truth = np.where(asked[feed][:, None, None, None], np.concatenate([daily, near], axis=-1), np.nan)
+            if feed == Feed.RECORDED:
+                looks = ~np.isnan(truth[..., : len(LEADS)])
+                tally[2, *window] = (looks.mean(axis=-1) * found.nearby**2).sum(axis=0)
+            parts.append(_draw(params, found, truth, box, season, feed))
+            groups = found.groups
+    return SeasonRows(parts, tally, groups)
 
 
 def _targets(cube: xr.Dataset, rules: Rules) -> np.ndarray:
