@@ -20,6 +20,13 @@ run: install
 	test -d data || habcast simulate
 	dvc repro
 	habcast forecast
+	@printf '%s\n' '' \
+		'habcast trained and registered the models, tested them on held-out seasons, and wrote a forecast.' \
+		'Open next:' \
+		"  The bulletin     $$(ls -t forecasts/*/bulletin.html | head -1)" \
+		'  The skill report reports/report.html' \
+		'  The data checks  reports/validation/data_docs/index.html' \
+		'  The searches     .venv/bin/mlflow ui'
 
 test: install
 	pytest -n 2 --dist loadgroup --ignore tests/operations

@@ -127,6 +127,7 @@ def test_a_full_disk(trained, small_disk, monkeypatch):
         assert "Traceback" not in run(root, "dvc", "repro", fails=True)
         champions_answer()
         ballast.unlink()
+        (root / ".dvc/tmp/rwlock").unlink(missing_ok=True)  # as the runbook says: DVC may have cut its lock file short
         run(root, "dvc", "repro", target)
     assert before.items() <= stored(root).items() and query(root, "PRAGMA integrity_check") == [("ok",)]
     assert "another box of cells" in run(root, "habcast", "models", "list")

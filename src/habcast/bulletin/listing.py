@@ -93,7 +93,9 @@ def group_sites(chart: Chart, sites: Sequence[Site], waters: Sequence[Water], ye
         return Row(site, links[site.row], name, list(filter(None, notes)), yesterday.of_site(site), at)
 
     def rows(group: list[Site]) -> list[Row]:
-        return list(map(row, group, chart.styles([site.lat for site in group], [site.lon for site in group]), strict=True))
+        return list(
+            map(row, group, chart.styles([site.lat for site in group], [site.lon for site in group]), strict=True)
+        )
 
     return Groups(rows(groups[0]), rows(groups[1]), rows(groups[2]), len(calm), len(unknown))
 

@@ -72,10 +72,6 @@ class Search:
             with read_store(workspace) as client:
                 self.log = SearchLog(workspace, client, self.record)
 
-    @property
-    def finished(self) -> int:
-        return len(self.study.get_trials(deepcopy=False))
-
     def run(
         self,
         objective: Callable[[optuna.Trial], Outcome],

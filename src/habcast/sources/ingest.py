@@ -28,6 +28,7 @@ from habcast.workspace import Workspace
 RECEIPTS = "sources.json"
 # Starting workers costs a few seconds, which reading this much repays.
 PARALLEL_BYTES = 100_000_000
+BYTES_PER_FILE = 1_000_000  # that could be read in the time that any file takes, however small
 BATCH_FILES = 8
 
 Period = tuple[pd.Timestamp, pd.Timestamp]  # the first and last local day
@@ -82,7 +83,7 @@ def ingest_source(
     if kind == "fields":
         from habcast.sources.fields import ingest_fields
 
-        executor = hire(sum(path.stat().st_size for path in paths))
+        executor = hire(sum(path.stat().st_size + BYTES_PER_FILE for path in paths))
         receipt["unreadable"] = ingest_fields(workspace, name, paths, folder / name, period=period, executor=executor)
         return receipt
     if kind == "places":
@@ -113,7 +114,7 @@ def _tables(
 ) -> pd.DataFrame | None:
     entries = cache.entries(workspace, name, paths)
     if stale := [entry for entry in entries if not entry.fresh]:
-        executor = hire(sum(entry.path.stat().st_size for entry in stale))
+        executor = hire(sum(entry.path.stat().st_size + BYTES_PER_FILE for entry in stale))
         size = BATCH_FILES if executor else len(stale)
         batches = [stale[start : start + size] for start in range(0, len(stale), size)]
         fill = partial(cache.fill, params=workspace.params, data=workspace.data)

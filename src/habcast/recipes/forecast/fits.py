@@ -3,10 +3,12 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from habcast.recipes.export import export
 from habcast.recipes.forecast.ensemble import Ensemble, Member, Setting
@@ -21,7 +23,7 @@ from habcast.serving.model import Network
 
 BATCH_SIZE, EPOCH_ROWS, CURVE_ROWS = 512, 32_768, 2048
 POOLED_RATE = 5e-3
-FOLDS_KEPT = 16  # by each worker, which is all of them in the usual four blocks of seasons
+FOLD_VALUES_KEPT = 150_000_000  # by each worker: 600 MB, which holds every fold of the bundled studies
 SIGHTING_MAPS = 2  # the first channels of `maps`
 BLOOM_MASS = 0.05  # weights are scaled to give blooms this share, so weight decay means the same on any coast
 
@@ -32,7 +34,7 @@ def trainer_of(channels: int, outputs: int, layers: int, filters: int) -> Traine
     return Trainer(network, cross_entropy, batch_size=BATCH_SIZE)
 
 
-@lru_cache(FOLDS_KEPT)
+@cached(LRUCache(FOLD_VALUES_KEPT, getsizeof=attrgetter("values_held")))
 def fold_of(rows: Path, key: str, hidden: tuple[int, ...]) -> Fold:
     """`key` tells apart the data that a long-lived worker may find at one path."""
     return open_rows(rows).fold(hidden)

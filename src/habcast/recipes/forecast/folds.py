@@ -64,6 +64,11 @@ class Fold:
         self.positioned = [year for year in data.positioned if year not in held_out]
         self.named = [year for year in data.named if year not in held_out]
 
+    @property
+    def values_held(self) -> int:
+        """About how many numbers it keeps in memory once it has been used."""
+        return len(HABITAT_GROUPS) * sum(tally[0].size for tally in self.data.tallies.values())
+
     def training_rows(self, *, named: bool = False, window: tuple[slice, slice] | None = None) -> np.ndarray:
         rows = self.data.select([*self.positioned, *(self.named if named else ())], window)
         issued = self.data.rows.issue_day[rows]

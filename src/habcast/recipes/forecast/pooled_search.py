@@ -106,6 +106,12 @@ class PooledSearch:
     def _rows(self, blocks: tuple[Years, ...]) -> np.ndarray:
         return np.concatenate([self.data.select(block) for block in blocks])
 
+    def start(self, outer: Outer) -> None:
+        """Queue the opening trials' fits, which depend on no result."""
+        for block in outer.blocks:
+            for params in self.openings[: self.settings.trials]:
+                self.fit(self.setting(params), outer.hidden(block))
+
     def run(self, search: Search, outer: Outer, advance: Callable[..., None]) -> None:
         def objective(trial: optuna.Trial) -> Outcome:
             setting, name = self.setting(trial.params), self.named(trial.params)
@@ -131,9 +137,6 @@ class PooledSearch:
             )
             return Outcome(name, loss, scores, curves | curves_of(np.mean(losses, axis=0)), seconds)
 
-        for params in self.openings[search.finished : self.settings.trials]:
-            for block in outer.blocks:
-                self.fit(self.setting(params), outer.hidden(block))
         search.run(objective, self.space, self.openings, self.settings.trials, advance, **self.options())
         self._conclude(search)
 

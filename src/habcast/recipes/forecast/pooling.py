@@ -32,6 +32,8 @@ def train_pooled(
         write_rows(seasons, folder / "rows")
         jobs = Jobs(executor, workspace.cache / "fits/pooled", sorted((folder / "rows").iterdir()))
         pooled = kind(jobs, folder / "rows", settings, params.seed)
+        for outer in outers:
+            pooled.start(outer)
         identity = jobs.key, settings.model_dump(exclude={"local"}), params.seed
         datasets = {workspace.label(folder / "rows"): jobs.data}
         # Made one after another, since the first creates Optuna's tables.

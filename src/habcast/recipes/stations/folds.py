@@ -77,6 +77,10 @@ class StationData(TrainingData):
 class StationFold(Fold):
     data: StationData
 
+    @property
+    def values_held(self) -> int:
+        return sum(part.size for part in self._features)
+
     def habitat(self, without: int | None = None) -> np.ndarray:
         """A training row's own season is left out, as a new one is."""
         return self.data.tally(tuple(year for year in self.positioned if year != without))
