@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from habcast.errors import HabcastError
 from habcast.files import PARTIAL, atomic, read_json
+from habcast.grid.cubes import load_netcdf
 from habcast.grid.lattice import Box
 from habcast.sources.tables.writing import as_typed
 from habcast.workspace import Workspace
@@ -57,7 +58,7 @@ class Issue:
 
     def maps(self) -> xr.Dataset:
         with readable(self.folder / MAPS):
-            return xr.load_dataset(self.folder / MAPS, engine="netcdf4")
+            return load_netcdf(self.folder / MAPS)
 
 
 @contextmanager

@@ -103,7 +103,7 @@ class Records:
         for name, kind in RECORDS.items():
             plain = object if kind == "str" else str if isinstance(kind, pd.CategoricalDtype) else kind
             arrays[name] = (
-                np.asarray(columns[name], plain) if name in columns else np.full(size, np.array(DEFAULTS[name], plain))
+                _array(columns[name], plain) if name in columns else np.full(size, np.array(DEFAULTS[name], plain))
             )
         return cls(**arrays)
 
@@ -123,6 +123,14 @@ class Records:
 
     def to_frame(self) -> pd.DataFrame:
         return as_records(pd.DataFrame(vars(self)))
+
+
+def _array(column: Any, kind: Any) -> np.ndarray:
+    """A table's text repeats itself, so each distinct value is converted once."""
+    if kind not in (str, object) or not isinstance(column, pd.Series):
+        return np.asarray(column, kind)
+    codes, distinct = column.factorize(use_na_sentinel=False)
+    return np.asarray(distinct, kind).take(codes)
 
 
 type AnyRecords = Records | pd.DataFrame  # readers hold tables, and everything after them holds arrays

@@ -1,6 +1,7 @@
 """Cubes: inputs and truth on a box of cells, day by day, as CF NetCDF."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import xarray as xr
+from xarray.backends import NetCDF4DataStore, StoreBackendEntrypoint
+from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK
 
 from habcast.files import atomic
 from habcast.grid.lattice import Box
@@ -82,7 +85,16 @@ def cell_centres(box: Box) -> dict[str, tuple[str, np.ndarray, dict[str, str]]]:
 
 def write_netcdf(dataset: xr.Dataset, target: Path) -> None:
     encoding: dict = {name: {"zlib": True, "complevel": 1} for name in dataset.data_vars}
-    with atomic(target) as path:
-        dataset.to_netcdf(
-            path, encoding=encoding | {name: {"_FillValue": None} for name in ("lat", "lon") if name in dataset}
-        )
+    encoding |= {name: {"_FillValue": None} for name in ("lat", "lon") if name in dataset}
+    with atomic(target) as path, closing(_store(path, "w")) as store:
+        dataset.dump_to_store(store, encoding=encoding)
+
+
+def load_netcdf(path: Path) -> xr.Dataset:
+    with closing(_store(path, "r")) as store:
+        return StoreBackendEntrypoint().open_dataset(store).load()
+
+
+def _store(path: Path, mode: str) -> NetCDF4DataStore:
+    """`to_netcdf` and `load_dataset` would import Dask to choose a lock, which takes far longer than a small file."""
+    return NetCDF4DataStore.open(path, mode, lock=NETCDF4_PYTHON_LOCK)
