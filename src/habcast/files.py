@@ -4,12 +4,14 @@ import hashlib
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 PARTIAL = ".partial-"
+COARSEST_CLOCK_SECONDS = 3  # within this time, a second change may leave a file's time stamps as they were
 
 
 @contextmanager
@@ -51,6 +53,26 @@ def file_hash(path: Path) -> str:
     """MD5, as DVC records it."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
+def lasting_hashes(paths: Sequence[Path], kept: Path) -> list[str]:
+    """`file_hash` of each. It is noted in `kept`, and a file is read again only once it has been touched."""
+    try:
+        known = dict(read_json(kept))
+    except OSError, ValueError, TypeError:
+        known = {}
+    hashes, settled = [], {}
+    for path in paths:
+        stat = path.stat()
+        state = f"{path} {stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+        is_settled = time.time() - max(stat.st_mtime, stat.st_ctime) > COARSEST_CLOCK_SECONDS
+        hashes.append(known.get(state) or file_hash(path))
+        if is_settled:
+            settled[state] = hashes[-1]
+    if settled != known:
+        with suppress(OSError, UnicodeError):
+            write_json(kept, settled)
+    return hashes
 
 
 def fingerprint(*values: Any) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from habcast.bulletin.words import Text, named
-from habcast.daily.outlook import Outlook
+from habcast.daily.outlook import Outlook, enclosing
 from habcast.grid.gaps import carry_forward
 from habcast.targets import COAST
 
@@ -56,16 +56,17 @@ def conditions(outlook: Outlook) -> list[Condition]:
     inputs = outlook.morning.observations.inputs
     variables = ChainMap(dict(params.known_variables), *(model.about.variables for model in models))
     days, found = pd.date_range(end=outlook.day, periods=LOOKBACK_DAYS, unit="us"), []
+    box = enclosing(params.grid.region, [model.about.box for model in domains]) if domains else outlook.box
     for name in dict.fromkeys([*used, *params.inputs] if models else []):
-        values, filled = carry_forward(inputs.values(name, outlook.box, days), params.grid.fill_days)
+        values, filled = carry_forward(inputs.values(name, box, days), params.grid.fill_days)
         variable, newest, rows = variables[name], [], []
         for model in domains or models:
-            at = slice(None), *outlook.box.window(model.about.box)
+            at = slice(None), *box.window(model.about.box)
             cells = values[at][:, model.sea]
             # Clouds and sparse samples always leave some cells without a study's own variable.
             means = pd.DataFrame(cells).mean(axis="columns").to_numpy() if variable.own else cells.mean(axis=1)
-            fresh = days[~np.isnan(means) & ~(filled[at][:, model.sea] | np.isnan(cells)).all(axis=1)]
-            newest.append(fresh[-1] if len(fresh) else None)
+            fresh = np.flatnonzero(~np.isnan(means) & ~(filled[at][:, model.sea] | np.isnan(cells)).all(axis=1))
+            newest.append(days[fresh[-1]] if len(fresh) else None)
             normals = model.arrays.get(f"normal_{name}")
             if not np.isnan(means[-1]):
                 rows.append(

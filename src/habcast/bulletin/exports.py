@@ -1,6 +1,7 @@
 """The forecast for other programs: forecast.nc, sites.csv, places.csv and issue.json."""
 
 from dataclasses import asdict
+from functools import lru_cache
 from importlib.metadata import version
 from typing import Any
 
@@ -94,8 +95,14 @@ def _domain(outlook: Outlook, part: DomainOutlook) -> dict[str, Any]:
         days = {name: input_days(about.design, name, pd.DatetimeIndex([outlook.day])) for name in about.uses}
         inputs = {name: observations.inputs.values(name, about.box, days[name]) for name in about.uses}
         inputs["sightings"] = np.stack(list(vars(reports_of(observations.evidence, about.rules)).values()))
-        facts["input_hashes"] = {name: fingerprint(values.tobytes().hex()) for name, values in inputs.items()}
+        facts["input_hashes"] = {name: _hash(values.tobytes()) for name, values in inputs.items()}
     return facts
+
+
+@lru_cache(1)
+def _hash(content: bytes) -> str:
+    """The domains share their sightings."""
+    return fingerprint(content.hex())
 
 
 def maps(outlook: Outlook, record: dict[str, Any]) -> xr.Dataset:

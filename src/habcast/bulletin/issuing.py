@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from habcast.bulletin.languages import Language
 from habcast.daily.archive import MAPS, PLACES, RECORD, add_issue
 from habcast.daily.day import DayOutlook
 from habcast.evidence.doubt import Doubt
-from habcast.files import file_hash, json_text
+from habcast.files import json_text, lasting_hashes
 from habcast.grid.cubes import write_netcdf
 from habcast.seasons import DAY
 from habcast.sources.place_lists import Places
@@ -76,19 +75,8 @@ def _netcdf_bytes(dataset: xr.Dataset) -> bytes:
 
 def file_hashes(workspace: Workspace, outlook: DayOutlook, given: Places) -> dict[str, str]:
     files = sorted(map(workspace.root.joinpath, set(outlook.morning.observations.records.file)))
-    hashes = {workspace.label(path): _hash(path) for path in files if path.is_file()}
-    return hashes | {name: _hash(path) for name, path in given.files.items()}
-
-
-def _hash(path: Path) -> str:
-    """A replay reads each file once, unless it changes."""
-    stat = path.stat()
-    return _hash_when(path.absolute(), stat.st_ino, stat.st_size, stat.st_ctime_ns)
-
-
-@lru_cache(10_000)
-def _hash_when(path: Path, *_state: int) -> str:
-    return file_hash(path)
+    named = {workspace.label(path): path for path in files if path.is_file()} | given.files
+    return dict(zip(named, lasting_hashes(list(named.values()), workspace.cache / "hashes/issued.json"), strict=True))
 
 
 def records_to_blame(outlook: DayOutlook) -> list[str]:

@@ -111,7 +111,7 @@ def anchors(names: Iterable[str]) -> Iterator[str]:
 
 def unsurveyed(outlook: Outlook, waters: Sequence[Water], most: int) -> list[Gap]:
     """The likeliest cells above the lowest band with no recent record at a given position."""
-    given, box, rated = outlook.surveys, outlook.box, outlook.rate_peak(outlook.peak)
+    given, box, rated = outlook.recent.surveys, outlook.box, outlook.rate_peak(outlook.peak)
     rows, columns, inside = box.locate(given.lat, given.lon)
     wanted = (rated > LOWEST) & (outlook.owner != NOBODY)
     wanted[rows[inside], columns[inside]] = False

@@ -73,7 +73,7 @@ def render(
         yesterday=yesterday,
         changes=list(changes(yesterday, waters, sites, content.bands)),
         last_report=reports.last_report(outlook),
-        unplaced=len(outlook.unplaced_blooms),
+        unplaced=len(outlook.recent.unplaced_blooms),
         levels=listing.shown_levels(outlook, [*sites, *content.areas]),
         groups=listing.group_sites(chart, sites, waters, yesterday),
         gaps=listing.unsurveyed(outlook, waters, MOST_GAPS),
@@ -100,12 +100,13 @@ def _layers(outlook: Outlook) -> np.ndarray:
 
 
 def _dots(chart: Chart, sites: Sequence[Site]) -> dict[str, str]:
-    given, blooms = chart.outlook.surveys, chart.outlook.placed_blooms
-    clear = given[~given.bloom & chart.outlook.params.rules.sampled]
+    given, blooms, rules = chart.outlook.recent.surveys, chart.outlook.recent.placed_blooms, chart.outlook.params.rules
+    bloom = rules.is_bloom(given)
+    clear = given[~bloom & rules.sampled]
     named = blooms[blooms.placement == Placement.NAMED]
     return {
         "clear": chart.cell_dots(clear.lat, clear.lon),
         "named": chart.cell_dots(named.lat, named.lon),
-        "bloom": chart.cell_dots(given.lat[given.bloom], given.lon[given.bloom]),
+        "bloom": chart.cell_dots(given.lat[bloom], given.lon[bloom]),
         "site": chart.dots([site.lat for site in sites], [site.lon for site in sites]),
     }

@@ -14,18 +14,19 @@ from habcast.grid.lattice import distance_km
 
 
 def last_report(outlook: Outlook) -> Text | None:
-    placed, unplaced = outlook.placed_blooms.date, outlook.unplaced_blooms.date
+    placed, unplaced = outlook.recent.placed_blooms.date, outlook.recent.unplaced_blooms.date
     if len(unplaced) and not (placed >= unplaced.max()).any():
-        return say("A bloom was last reported on {day}, at an unknown place.", day=unplaced.max())
-    return say("A bloom was last reported on {day}.", day=placed.max()) if len(placed) else None
+        return say("A bloom was last reported on {day}, at an unknown place.", day=pd.Timestamp(unplaced.max()))
+    return say("A bloom was last reported on {day}.", day=pd.Timestamp(placed.max())) if len(placed) else None
 
 
 def nearest_reports(outlook: Outlook, sites: Sequence[Site]) -> dict[int, Text]:
     """By the site's row in the user's list. Of the reports that are as near, to the kilometre, the newest counts."""
-    blooms = outlook.placed_blooms[["date", "lat", "lon", "placement"]]
-    blooms = blooms.sort_values("date", ascending=False).drop_duplicates(["lat", "lon"])
+    placed = outlook.recent.placed_blooms
+    newest_first = pd.Series(placed.date).sort_values(ascending=False).index.to_numpy()
+    blooms = placed[newest_first[~pd.Index((placed.lat + 1j * placed.lon)[newest_first]).duplicated()]]
     sites = [site for site in sites if not np.isnan(site.lat)]
-    if blooms.empty or not sites:
+    if not len(blooms) or not sites:
         return {}
 
     @cache
@@ -37,7 +38,7 @@ def nearest_reports(outlook: Outlook, sites: Sequence[Site]) -> dict[int, Text]:
 
     lat, lon = np.array([(site.lat, site.lon) for site in sites]).T[..., None]
     km = np.maximum(np.round(distance_km(lat, lon, blooms.lat, blooms.lon)), 1)
-    nearest = blooms.iloc[km.argmin(axis=1)]
-    facts = km.min(axis=1).astype(int).tolist(), nearest.date.to_numpy(), nearest.placement == Placement.NAMED
+    nearest = blooms[km.argmin(axis=1)]
+    facts = km.min(axis=1).astype(int).tolist(), nearest.date, nearest.placement == Placement.NAMED
     notes = map(note, *facts, strict=True)
     return {site.row: text for site, text in zip(sites, notes, strict=True)}

@@ -34,10 +34,11 @@ def forecast(
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a day's matrices are too small to share between threads
     from habcast.bulletin.replay import Replay
+    from habcast.progress import tracked
     from habcast.workspace import Workspace
 
     states = set()
-    for issued in Replay.of(Workspace.open(), date, through, sites, areas):
+    for issued in tracked(Replay.of(Workspace.open(), date, through, sites, areas), "Replaying days"):
         states.add(issued.state)
         for problem in issued.problems:
             print(problem, file=sys.stderr, flush=True)

@@ -11,8 +11,8 @@ from habcast.daily.bands import rate, rate_one
 from habcast.daily.champions import Champion, Fault, Unusable, rules_in_force
 from habcast.daily.day import DayOutlook, state_of
 from habcast.daily.morning import Morning
+from habcast.daily.recent import Recent
 from habcast.errors import HabcastError
-from habcast.evidence.records import CONCLUSIVE, PLACED, Placement
 from habcast.grid.coast import Coast
 from habcast.grid.lattice import Box
 from habcast.seasons import DAY
@@ -21,8 +21,6 @@ from habcast.serving.model import MapModel
 from habcast.targets import COAST, LEADS, WINDOWS
 
 NOBODY = -1
-# A place name may stand for much of a coast. Its cells count from this share of the day's likeliest one.
-LIKELY_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -56,6 +54,13 @@ class DomainOutlook:
         return self.forecast.flags[0] if self.forecast else []
 
 
+def enclosing(region: Box, boxes: Sequence[Box]) -> Box:
+    """The smallest part of the region's lattice that holds them all."""
+    corners = np.array([region.offset(box.south, box.west) for box in boxes])
+    first, last = corners.min(axis=0), (corners + np.array([box.shape for box in boxes])).max(axis=0)
+    return region.part(*first.tolist(), *(last - first).tolist())
+
+
 def coast_of(coast: Coast, champions: Mapping[str, Champion | Unusable]) -> Coast:
     """With water in every cell that a model takes for sea."""
     for model in (champion.model for champion in champions.values() if isinstance(champion, Champion)):
@@ -85,10 +90,7 @@ class Outlook(DayOutlook):
 
         Sites are another matter: one model answers for all of them if it can, so that they are ranked alike.
         """
-        region = morning.params.grid.region
-        corners = np.array([region.offset(part.box.south, part.box.west) for part in domains])
-        first, last = corners.min(axis=0), (corners + np.array([part.box.shape for part in domains])).max(axis=0)
-        box = region.part(*first.tolist(), *(last - first).tolist())
+        box = enclosing(morning.params.grid.region, [part.box for part in domains])
         owner, doubt = np.full(box.shape, NOBODY, "i2"), np.full(box.shape, NO_DOUBT, "i1")
         probability, warning = np.full((len(LEADS), *box.shape), np.nan), np.zeros((len(LEADS), *box.shape), bool)
         peak = np.full(box.shape, np.nan)
@@ -140,7 +142,7 @@ class Outlook(DayOutlook):
     def from_text(self) -> bool:
         """Whether today's forecast rests on feeds that name places and give no positions."""
         observations, oldest = self.morning.observations, self.day - self.params.bulletin.max_report_age_days * DAY
-        blooms = self.recent[self.recent.bloom]
+        blooms = self.recent.blooms
         live = [stretch.from_text for stretch in observations.covered if stretch.last >= oldest]
         return bool(blooms.from_text.all()) if len(blooms) else bool(live) and all(live)
 
@@ -160,23 +162,6 @@ class Outlook(DayOutlook):
         return int(np.cumprod(self.in_season).sum())
 
     @cached_property
-    def recent(self) -> pd.DataFrame:
-        """The evidence of the last `recent_days` days, with the column `bloom`."""
-        evidence, before = self.morning.observations.evidence, self.day - self.params.bulletin.recent_days * DAY
-        records = evidence[evidence.date > before.to_datetime64()]
-        return records.to_frame().assign(bloom=self.params.rules.is_bloom(records))
-
-    @cached_property
-    def surveys(self) -> pd.DataFrame:
-        """The recent records that found something, or nothing, at a given position."""
-        return self.recent[(self.recent.placement == Placement.GIVEN) & self.recent.finding.isin(CONCLUSIVE)]
-
-    @cached_property
-    def placed_blooms(self) -> pd.DataFrame:
-        blooms = self.recent[self.recent.bloom & self.recent.placement.isin(PLACED)]
-        likeliest = blooms.groupby(["date", "placement", "report"], observed=True).credence.transform("max")
-        return blooms[blooms.credence >= LIKELY_SHARE * likeliest]
-
-    @cached_property
-    def unplaced_blooms(self) -> pd.DataFrame:
-        return self.recent[self.recent.bloom & (self.recent.placement == Placement.UNPLACED)]
+    def recent(self) -> Recent:
+        before = self.day - self.params.bulletin.recent_days * DAY
+        return Recent.of(self.morning.observations.evidence, before, self.params.rules)

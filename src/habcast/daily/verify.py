@@ -11,13 +11,14 @@ from mlflow.entities import Metric
 from habcast.config.params import Params
 from habcast.daily.archive import FORMAT, KINDS, REAL_TIME, Archive, Issue, open_archive
 from habcast.daily.track_record import SCORES, TALLIES
-from habcast.daily.verify_places import place_cases, place_scores
+from habcast.daily.verify_places import bearing_on, place_cases, place_scores
 from habcast.daily.verify_stations import sampled_cases
 from habcast.errors import HabcastError
 from habcast.files import atomic, write_json
 from habcast.observations.gather import gather_records
 from habcast.observations.truth import reported
 from habcast.observations.view import Observations
+from habcast.progress import tracked
 from habcast.scoring.cases import Cases, Counts
 from habcast.scoring.hindcasts import MODEL, PERSISTENCE, persistence
 from habcast.scoring.place_hindcasts import PEAKS
@@ -94,10 +95,10 @@ def _score(
 ) -> tuple[list[dict[str, Any]], pd.DataFrame]:
     """Both rivals are scored on the same cases: cells that have a forecast and a known outcome."""
     days, tallies = defaultdict(list), []
-    for issue in issues:
+    for issue in tracked(issues, "Scoring maps"):
         maps = issue.maps()
         valid, known_then = pd.DatetimeIndex(maps.valid_time.values), maps.reported.values
-        outcomes = reported(workspace.params, observations, issue.box, valid)
+        outcomes = reported(workspace.params, bearing_on(observations, valid), issue.box, valid)
         persisted = persistence(np.nan_to_num(known_then), ~np.isnan(known_then))[-1]
         # Of the forecasts made in doubt only the high ones are known, and they alone would flatter any score.
         doubted = maps.doubted.values > 0 if "doubted" in maps else False

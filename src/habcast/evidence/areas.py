@@ -34,22 +34,29 @@ class AreaDays(NamedTuple):
         return np.where(self.present & np.isnan(self.value), np.nan, self.value >= level).astype("f4")
 
 
-def area_days(records: Records, areas: Sequence[Area], region: Box, days: np.ndarray) -> AreaDays:
-    """For consecutive day numbers.
+def area_days(
+    records: Records, areas: Sequence[Area], region: Box, days: np.ndarray, evidence: Records | None = None
+) -> AreaDays:
+    """For consecutive day numbers. `evidence` is the records `counted_once`, if the caller has that.
 
     A report with a text is about the areas whose `bulletin_name` is in that text. Where either is lacking, the report's
     positions decide, or the cells that its text stands for.
     """
-    day = day_numbers(records.date)
-    records = records[(day >= days[0]) & (day <= days[-1]) & among(records.finding, CONCLUSIVE)]
-    placed = counted_once(records)
-    placed, worded = placed[among(placed.placement, PLACED)], records[records.report != ""]
-    text, distinct = pd.factorize(worded.report)
+
+    def conclusive(part: Records) -> np.ndarray:
+        day = day_numbers(part.date)
+        return (day >= days[0]) & (day <= days[-1]) & among(part.finding, CONCLUSIVE)
+
+    def reports(part: Records, rows: np.ndarray | slice) -> tuple[np.ndarray, ...]:
+        return day_numbers(part.date[rows]) - days[0], is_bloom(part, ANY_REPORT)[rows], part.value[rows]
+
+    evidence = counted_once(records[conclusive(records)]) if evidence is None else evidence
+    placed = evidence[conclusive(evidence) & among(evidence.placement, PLACED)]
+    worded = conclusive(records) & (records.report != "")
+    text, distinct = pd.factorize(records.report[worded])
     texts = list(map(_plain, distinct))
     placed_day, named = day_numbers(placed.date) - days[0], placed.placement == Placement.NAMED
-    placed_reports, worded_reports = (
-        (day_numbers(part.date) - days[0], is_bloom(part, ANY_REPORT), part.value) for part in (placed, worded)
-    )
+    placed_reports, worded_reports = reports(placed, slice(None)), reports(records, worded)
     without_text = placed.report == ""
     shape = len(days), len(areas)
     found = AreaDays(np.zeros(shape, bool), np.zeros(shape, bool), np.full(shape, np.nan))

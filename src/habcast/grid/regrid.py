@@ -88,7 +88,7 @@ def _linear(axis: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 def from_stations(stations: pd.DataFrame, box: Box, days: pd.DatetimeIndex, reach_km: float) -> np.ndarray:
     """One variable's station days as (day, row, column), by inverse squared distance within `reach_km`."""
-    day, value = days.get_indexer(stations.date), stations.value.to_numpy()
+    day, value = days.get_indexer(stations.date.to_numpy()), stations.value.to_numpy()
     kept = (day >= 0) & ~np.isnan(value)
     position, positions = pd.factorize((stations.lat.to_numpy() + 1j * stations.lon.to_numpy())[kept])
     weights = np.reshape(

@@ -17,7 +17,8 @@ from habcast.observations.readings import STATION_DAYS, Readings, station_days
 from habcast.observations.screening import Checks, Screened, screen
 from habcast.observations.view import Observations
 from habcast.seasons import DAY, today
-from habcast.sources.ingest import Receipt
+from habcast.sources.ingest import Period, Receipt, read_source
+from habcast.sources.listing import Listing
 from habcast.sources.places.nifs import days_asked
 from habcast.workspace import Workspace
 
@@ -37,10 +38,18 @@ class Checker:
     covered: list[Stretch] = field(default_factory=list)
     stations: list[pd.DataFrame] = field(default_factory=list)
     fields: list[str] = field(default_factory=list)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # read, and not yet screened
 
     @property
     def checks(self) -> Checks:
         return Checks.of(self.workspace, afresh=self.afresh)
+
+    def read(self, name: str, listing: Listing, period: Period | None = None) -> Receipt:
+        """Take a source straight from data/, where no stage has ingested it."""
+        receipt, table = read_source(self.workspace, name, listing, self.ingested, period=period)
+        if table is not None:
+            self.tables[name] = table
+        return receipt
 
     def screen(self, name: str, since: pd.Timestamp = pd.Timestamp.min) -> Screened:
         """A source's raw readings, and what the suites make of them."""
@@ -51,7 +60,9 @@ class Checker:
 
             readings = summarise_fields(self.ingested / name)
         else:
-            readings = pd.read_parquet(self.ingested / f"{name}.parquet")
+            readings = (
+                self.tables.pop(name) if name in self.tables else pd.read_parquet(self.ingested / f"{name}.parquet")
+            )
         if name in params.feeds:
             readings = as_records(place(readings, params.rules, self.workspace.shore))
             readings.loc[readings.date > today(params.study.timezone), "problem"] = FUTURE
@@ -115,7 +126,9 @@ class Checker:
 
     def readings(self) -> Readings:
         """The weather and ocean data that were added."""
-        stations = pd.concat([pd.DataFrame(columns=list(STATION_DAYS)), *self.stations]).astype(STATION_DAYS)
+        stations = (
+            pd.concat(self.stations) if self.stations else pd.DataFrame(columns=list(STATION_DAYS)).astype(STATION_DAYS)
+        )
         stations = stations.sort_values(["date", "station", "variable"], kind="stable", ignore_index=True)
         return Readings(self.workspace.params.grid, stations, _open_fields(self.target, self.fields))
 

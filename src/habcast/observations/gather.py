@@ -19,7 +19,7 @@ from habcast.observations.unmatched import overlooked_blooms
 from habcast.observations.verdicts import forget_others, kept_at
 from habcast.observations.view import Observations
 from habcast.seasons import DAY
-from habcast.sources.ingest import Period, ingest_source
+from habcast.sources.ingest import Period
 from habcast.sources.listing import Listing, list_source, unmatched_files
 from habcast.workspace import Workspace
 
@@ -119,7 +119,7 @@ def judge_ahead(workspace: Workspace, first_day: pd.Timestamp, last_day: pd.Time
                 if not (listing := list_source(workspace, name)).paths:
                     continue
                 period = first_day - LOOKBACK, last_day
-                receipt = ingest_source(workspace, name, listing, checker.ingested, period=period)
+                receipt = checker.read(name, listing, period)
                 screened = checker.screen(name, first_day)
                 usable = screened.kind == "stations" and len(screened.readings) and not screened.errors
                 if usable and not _failures_of_whole(workspace, name, listing):
@@ -145,7 +145,7 @@ def _add(
         losses.skipped += map(workspace.label, listing.skipped)
         if not listing.paths:
             return
-        receipt = ingest_source(workspace, name, listing, checker.ingested, period=period)
+        receipt = checker.read(name, listing, period)
         losses.unreadable |= receipt["unreadable"]
         screened = checker.screen(name, since)
         failures = "\n".join([*screened.errors, *_failures_of_whole(workspace, name, listing)])
@@ -175,7 +175,7 @@ def _failures_of_whole(workspace: Workspace, name: str, listing: Listing) -> lis
     if not kept.exists():
         with tempfile.TemporaryDirectory() as scratch:
             checker = Checker(workspace, Path(scratch), Path(scratch) / ".checked")
-            receipt = ingest_source(workspace, name, listing, checker.ingested)
+            receipt = checker.read(name, listing)
             screened = checker.screen(name)
         failures = screened.failures(screened.judge_whole(checker.checks)) if len(screened.readings) else []
         if receipt["unreadable"]:  # the file may become readable without changing

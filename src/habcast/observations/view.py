@@ -47,11 +47,13 @@ class Observations:
 
     def as_of(self, day: pd.Timestamp, since: pd.Timestamp = LONG_AGO) -> Observations:
         """What was known at the end of a day. With `since`, older records are left out."""
-        known = (self.records.date >= since.to_datetime64()) & (self.records.date <= day.to_datetime64())
-        covered = until(self.covered, day)
+        known, covered = _dated(self.records, since, day), until(self.covered, day)
         if known.all() and covered == self.covered:
             return self  # with its `evidence`
-        return replace(self, records=self.records[known], covered=covered)
+        view = replace(self, records=self.records[known], covered=covered)
+        if "evidence" in vars(self):  # each day's records are counted apart, so they need not be counted again
+            vars(view)["evidence"] = self.evidence[_dated(self.evidence, since, day)]
+        return view
 
     def from_text_alone(self) -> Observations:
         """As if only the feeds that name places existed."""
@@ -78,3 +80,7 @@ class Observations:
     def reported_through(self) -> pd.Timestamp | None:
         """The last day that a feed covers, reports or not."""
         return max((stretch.last for stretch in self.covered), default=None)
+
+
+def _dated(records: Records, first: pd.Timestamp, last: pd.Timestamp) -> np.ndarray:
+    return (records.date >= first.to_datetime64()) & (records.date <= last.to_datetime64())

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import distance_transform_edt
 
 from habcast.evidence.areas import AreaDays, area_days
-from habcast.evidence.merging import counted_once
 from habcast.evidence.records import CONCLUSIVE, Records, among, is_bloom
 from habcast.grid.places import Area, km_per_degree
+from habcast.observations.view import Observations
 from habcast.seasons import day_numbers
 from habcast.serving.features import Design, density, time_of_year
 from habcast.serving.history import WINDOW, Reports
@@ -22,7 +22,12 @@ LEAST_FREQUENCY = 1e-3
 
 
 def area_features(
-    design: Design, areas: Sequence[Area], records: Records, reports: Reports, issue_days: np.ndarray, lag: np.ndarray
+    design: Design,
+    areas: Sequence[Area],
+    known: Observations,
+    reports: Reports,
+    issue_days: np.ndarray,
+    lag: np.ndarray,
 ) -> np.ndarray:
     """As (issue day, area, channel), from what was known `lag` days before each issue day."""
     seen_on = issue_days - lag
@@ -30,11 +35,11 @@ def area_features(
     age = seen_on[:, None] - days
     fades = [np.where((age >= 0) & (age < WINDOW), 0.5 ** (abs(age) / half_life), 0) for half_life in HALF_LIVES]
     fades = [weights / weights.sum(axis=1, keepdims=True) for weights in fades]
-    own = area_days(records, areas, design.region, days)
+    own = area_days(known.records, areas, design.region, days, known.evidence)
     channels = [lag[:, None], lag[:, None] > 0, *(wave[:, 0] for wave in time_of_year(issue_days))]
     for series in _own(design, own):
         channels += [*(series[seen_on - back - days[0]] for back in range(LAST_DAYS)), *(w @ series for w in fades)]
-    for series in (*_around(design, areas, reports, days), *_coast(counted_once(records), days)):
+    for series in (*_around(design, areas, reports, days), *_coast(known.evidence, days)):
         channels += [series[seen_on - days[0]], *(weights @ series for weights in fades)]
     return np.stack([np.broadcast_to(value, (len(issue_days), len(areas))) for value in channels], axis=-1, dtype="f4")
 

@@ -32,7 +32,7 @@ def shown_of_areas(
     known, numbers = observations.as_of(days[-1], since=days[0] - HISTORY), day_numbers(days)
     assessment = assess(known.evidence, known.covered, rules, design.region, numbers)
     reports = reports_of(known.evidence, rules)
-    return area_features(design, areas, known.records, reports, numbers, assessment.lag), assessment
+    return area_features(design, areas, known, reports, numbers, assessment.lag), assessment
 
 
 @dataclass(frozen=True)

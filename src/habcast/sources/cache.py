@@ -9,7 +9,7 @@ from typing import Any
 from habcast.config.params import Params
 from habcast.config.tables import SightingsSource, StationsSource
 from habcast.errors import HabcastError
-from habcast.files import atomic, file_hash, fingerprint, write_json
+from habcast.files import atomic, file_hash, fingerprint, lasting_hashes, write_json
 from habcast.sources.sightings import read_sightings
 from habcast.sources.station_places import station_places
 from habcast.sources.stations import read_stations
@@ -48,11 +48,11 @@ def entries(workspace: Workspace, source: str, paths: Sequence[Path]) -> list[En
             raise HabcastError(f"data/{positions} is missing. sources.{source}.positions names it.")
         settings.append(file_hash(workspace.data / positions))
     shared = fingerprint(settings, _reader_code())
-    found = []
-    for path in paths:
+    found, hashes = [], lasting_hashes(paths, workspace.cache / "hashes" / f"{fingerprint(source)}.json")
+    for path, content in zip(paths, hashes, strict=True):
         name = workspace.label(path)
         folder = workspace.cache / "tables" / fingerprint(source, name)
-        found.append(Entry(path, name, source, folder / f"{fingerprint(shared, file_hash(path))}.parquet"))
+        found.append(Entry(path, name, source, folder / f"{fingerprint(shared, content)}.parquet"))
     return found
 
 

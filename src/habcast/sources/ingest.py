@@ -73,10 +73,24 @@ def ingest_source(
     listing: Listing,
     folder: Path,
     *,
-    period: Period | None = None,
     hire: Hire = lambda size: None,
 ) -> Receipt:
-    """A `period` narrows fields and station readings. Bloom records are always read whole."""
+    receipt, table = read_source(workspace, name, listing, folder, hire=hire)
+    if table is not None:
+        table.to_parquet(folder / f"{name}.parquet", index=False)
+    return receipt
+
+
+def read_source(
+    workspace: Workspace,
+    name: str,
+    listing: Listing,
+    folder: Path,
+    *,
+    period: Period | None = None,
+    hire: Hire = lambda size: None,
+) -> tuple[Receipt, pd.DataFrame | None]:
+    """A table is returned, and fields go to `folder`. A `period` narrows all but bloom records."""
     kind, paths = workspace.params.sources[name].kind, listing.paths
     skipped = list(map(workspace.label, listing.skipped))
     receipt = Receipt(counts={"files": len(paths)}, asked=[], skipped=skipped, unreadable={})
@@ -85,7 +99,7 @@ def ingest_source(
 
         executor = hire(sum(path.stat().st_size + BYTES_PER_FILE for path in paths))
         receipt["unreadable"] = ingest_fields(workspace, name, paths, folder / name, period=period, executor=executor)
-        return receipt
+        return receipt, None
     if kind == "places":
         table = _places(workspace, name, paths, receipt)
     elif kind == "sightings":
@@ -94,8 +108,7 @@ def ingest_source(
         found = _tables(workspace, name, paths, period, hire, receipt)
         table = pd.DataFrame(columns=list(READINGS)).astype(READINGS) if found is None else found
         table = table[table.time.dt.normalize().between(*period)] if period else table
-    table.to_parquet(folder / f"{name}.parquet", index=False)
-    return receipt
+    return receipt, table.reset_index(drop=True)
 
 
 def _places(workspace: Workspace, name: str, paths: Sequence[Path], receipt: Receipt) -> pd.DataFrame:
