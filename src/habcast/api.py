@@ -12,7 +12,7 @@ import xarray as xr
 
 from habcast.bulletin import exports
 from habcast.bulletin.changes import Yesterday
-from habcast.bulletin.content import Content
+from habcast.bulletin.content import Content, DayContent
 from habcast.bulletin.publish import list_problems, publish
 from habcast.bulletin.stations import exports as station_exports
 from habcast.bulletin.stations.content import StationContent
@@ -108,8 +108,9 @@ class OpenWorkspace:
         (morning,) = mornings(workspace, _day(day) if day else None)
         champions = load_champions(workspace)
         if self.params.labels.at_stations:
-            return StationDayForecast(workspace, StationOutlook.make(morning, given.sites, champions[COAST]), given)
-        return DayForecast(workspace, Outlook.make(morning, workspace.coast, champions), given)
+            outlook = StationOutlook.make(morning, given.sites, champions[COAST])
+            return StationDayForecast(workspace, StationContent(outlook), given)
+        return DayForecast(workspace, Content.of(Outlook.make(morning, workspace.coast, champions), given), given)
 
     def _built(self, path: Path) -> Path:
         if not path.exists():
@@ -118,9 +119,11 @@ class OpenWorkspace:
 
 
 @dataclass(frozen=True, repr=False)
-class DayForecast:
+class _Forecast[Kind: DayContent]:
+    """What a day's forecast has, whether its places are cells or stations."""
+
     _workspace: Workspace
-    _outlook: Outlook
+    _content: Kind
     _given: Places
 
     def __repr__(self) -> str:
@@ -129,31 +132,34 @@ class DayForecast:
     @property
     def state(self) -> str:
         """`complete`, `partial` or `failed`."""
-        return self._outlook.state
+        return self._content.outlook.state
 
-    @cached_property
+    @property
     def summary(self) -> str:
         """The headline and any grave caution."""
         return self._content.summary
 
-    @cached_property
+    @property
     def flags(self) -> list[str]:
         return self._content.flags
 
+
+class DayForecast(_Forecast[Content]):
     @cached_property
     def notes(self) -> list[str]:
         """What was set aside or is missing, and how to mend it."""
-        return list_problems(self._outlook, self._given)
+        return list_problems(self._content.outlook, self._given)
 
     @cached_property
     def maps(self) -> xr.Dataset:
         """What forecast.nc holds. `probability` is NaN wherever it is unknown."""
-        return exports.maps(self._outlook, exports.map_record(self._outlook, 0, self.flags, self.notes, {}))
+        outlook = self._content.outlook
+        return exports.maps(outlook, exports.map_record(outlook, 0, self.flags, self.notes, {}))
 
     @cached_property
     def sites(self) -> pd.DataFrame:
         """What sites.csv holds, without the change since yesterday."""
-        table = exports.sites_table(self._content, self._given.sites, Yesterday(self._outlook))
+        table = exports.sites_table(self._content, self._given.sites, Yesterday(self._content.outlook))
         return table.drop(columns="change_since_yesterday")
 
     @cached_property
@@ -165,48 +171,24 @@ class DayForecast:
         """A map of the chance `lead` days after the issue day."""
         from habcast.bulletin.figure import plot_outlook
 
-        return plot_outlook(self._outlook, self._content.sites, lead)
+        return plot_outlook(self._content.outlook, self._content.sites, lead)
 
     def publish(self) -> Path:
         """Write the issue to forecasts/, as the command does. Returns the bulletin's path."""
         return publish(self._workspace, self._content, self._given).bulletin
 
-    @cached_property
-    def _content(self) -> Content:
-        return Content.of(self._outlook, self._given)
 
-
-@dataclass(frozen=True, repr=False)
-class StationDayForecast:
+class StationDayForecast(_Forecast[StationContent]):
     """As `DayForecast`, for a study of stations."""
-
-    _workspace: Workspace
-    _outlook: StationOutlook
-    _given: Places
-
-    def __repr__(self) -> str:
-        return f"<habcast forecast: {self.summary}>"
-
-    @property
-    def state(self) -> str:
-        return self._outlook.state
-
-    @property
-    def summary(self) -> str:
-        return self._content.summary
-
-    @property
-    def flags(self) -> list[str]:
-        return self._content.flags
 
     @cached_property
     def notes(self) -> list[str]:
-        return station_problems(self._outlook)
+        return station_problems(self._content.outlook)
 
     @cached_property
     def daily(self) -> xr.Dataset:
         """What forecast.nc holds: `probability` by station, level and lead."""
-        return station_exports.dataset(self._outlook, station_record(self._content, 0, self.notes, {}))
+        return station_exports.dataset(self._content.outlook, station_record(self._content, 0, self.notes, {}))
 
     @cached_property
     def sites(self) -> pd.DataFrame:
@@ -217,11 +199,7 @@ class StationDayForecast:
         return station_exports.places_table(self._content)
 
     def publish(self) -> Path:
-        return publish_stations(self._workspace, self._outlook, self._given).bulletin
-
-    @cached_property
-    def _content(self) -> StationContent:
-        return StationContent(self._outlook)
+        return publish_stations(self._workspace, self._content.outlook, self._given).bulletin
 
 
 def _day(day: Day) -> pd.Timestamp:

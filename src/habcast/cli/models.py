@@ -112,16 +112,14 @@ def request(
     areas: Annotated[Path | None, typer.Option(help="For the whole coast. By default, as for `forecast`.")] = None,
 ) -> None:
     """Print a body for the champion's /invocations."""
-    from habcast.daily.champions import rules_in_force
+    from habcast.daily.champions import champion_model, rules_in_force
     from habcast.daily.morning import mornings
     from habcast.serving import place_request
     from habcast.sources.place_lists import load_place_lists
-    from habcast.tracking.versions import registered
     from habcast.workspace import Workspace
 
     workspace = Workspace.open()
-    with registered(workspace, domain) as versions:
-        model = versions.champion()
+    model = champion_model(workspace, domain)
     (morning,) = mornings(workspace, date)
     for note in morning.notes:
         typer.echo(note, err=True)

@@ -51,6 +51,17 @@ def load_champions(workspace: Workspace) -> dict[str, Champion | Unusable]:
     return {domain: _load(nullcontext(folder), params) for domain, folder in folders.items()}
 
 
+def champion_model(workspace: Workspace, domain: str) -> Model:
+    """The model that a server of the domain has, whether or not it still fits params.yaml."""
+    workspace.params.box(domain)
+    if folder := local_champions(workspace, [domain]).get(domain):
+        return open_model(folder)
+    from habcast.tracking.versions import registered
+
+    with registered(workspace, domain) as versions:
+        return versions.champion()
+
+
 def rules_in_force(about: About, params: Params) -> Rules:
     """The model's own rules, with the settings that may change without training."""
     return replace(params.rules, region=about.rules.region, recent_days=about.rules.recent_days)

@@ -16,7 +16,7 @@ from habcast.daily.sites import Reason, Remark
 from habcast.errors import HabcastError
 from habcast.evidence.doubt import Doubt
 from habcast.evidence.records import Placement
-from habcast.evidence.stations import NO_STATION, Results, Stations, sound_results, station_key
+from habcast.evidence.stations import NO_STATION, Results, Stations, last_results, station_key
 from habcast.seasons import day_numbers
 from habcast.serving.forecast import Flag, Status
 from habcast.serving.station_forecast import StationForecast
@@ -142,11 +142,11 @@ class StationOutlook(DayOutlook):
     @cached_property
     def _last_results(self) -> dict[str, Result]:
         """By station key."""
-        sound = sound_results(self.morning.observations.records)
-        value = np.nan_to_num(sound.value)
-        rows = pd.DataFrame({"name": sound.station, "day": sound.date, "value": value, "bound": sound.bound})
-        rows = rows.sort_values(["day", "value"]).drop_duplicates("name", keep="last")
-        return {station_key(name): Result(*result) for name, *result in rows.itertuples(index=False)}
+        last = last_results(self.morning.observations.records)
+        results = map(
+            Result, pd.DatetimeIndex(last.date), np.nan_to_num(last.value).tolist(), last.bound.tolist(), strict=True
+        )
+        return dict(zip(map(station_key, last.station), results, strict=True))
 
     def _chance(self, number: int, level: float, window: tuple[int, int]) -> float:
         if not self.forecast or number == NO_STATION:

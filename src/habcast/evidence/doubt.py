@@ -51,8 +51,15 @@ class Assessment:
     uncounted: np.ndarray  # (issue day, row, column): where only the higher levels are in doubt
 
 
-def assess(records: Records, covered: Sequence[Stretch], rules: Rules, box: Box, days: np.ndarray) -> Assessment:
-    """What the records leave in doubt on each issue day."""
+def assess(
+    records: Records,
+    covered: Sequence[Stretch],
+    rules: Rules,
+    box: Box,
+    days: np.ndarray,
+    age: np.ndarray | None = None,
+) -> Assessment:
+    """What the records leave in doubt on each issue day. `age` is their `report_age`, if the caller has that."""
     lost = records[rules.casts_doubt(records)]
     nowhere = lost.placement == Placement.UNPLACED
     unplaced = nowhere & rules.is_bloom(lost)
@@ -60,7 +67,7 @@ def assess(records: Records, covered: Sequence[Stretch], rules: Rules, box: Box,
         Doubt.UNPLACED: _around(lost[unplaced], rules, box, days),
         Doubt.UNREADABLE: _around(lost[~unplaced], rules, box, days),
     }
-    age = report_age(records, covered, rules, days)
+    age = report_age(records, covered, rules, days) if age is None else age
     lag = np.minimum(age, MAX_LAG)
     last_covered = _last_covered(covered, days)
     stale = days - last_covered > rules.max_report_age_days

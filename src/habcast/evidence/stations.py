@@ -100,6 +100,24 @@ def sound_results(records: Records) -> Records:
     return records[among(records.finding, CONCLUSIVE) & (records.placement != Placement.ELSEWHERE)]
 
 
+def last_results(records: Records) -> Records:
+    """The highest sound result of each station's last day, whether or not the station has a position."""
+    sound = sound_results(records)
+    codes, names = pd.factorize(sound.station)
+    station = pd.factorize(np.array([station_key(name) for name in names], object))[0][codes]
+    rows = _highest_rows(station, day_numbers(sound.date), np.nan_to_num(sound.value))
+    return sound[rows[np.diff(station[rows], append=NO_STATION) != 0]]
+
+
+def _highest_rows(station: np.ndarray, day: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """The row with the highest value of each station and day, in order of station and then of day."""
+    order = np.lexsort([value, day, station])
+    order = order[station[order] != NO_STATION]
+    last = np.ones(len(order), bool)
+    last[:-1] = (np.diff(station[order]) != 0) | (np.diff(day[order]) != 0)
+    return order[last]
+
+
 class Results(NamedTuple):
     """The highest sound result of each station and day, in order of station and then of day."""
 
@@ -111,11 +129,8 @@ class Results(NamedTuple):
     def of(cls, records: Records, stations: Stations) -> Self:
         sound = sound_results(records)
         station, day, value = stations.numbers(sound.station), day_numbers(sound.date), np.nan_to_num(sound.value)
-        order = np.lexsort([value, day, station])
-        order = order[station[order] != NO_STATION]
-        last = np.ones(len(order), bool)
-        last[:-1] = (np.diff(station[order]) != 0) | (np.diff(day[order]) != 0)
-        return cls(station[order[last]], day[order[last]], value[order[last]])
+        rows = _highest_rows(station, day, value)
+        return cls(station[rows], day[rows], value[rows])
 
     def where(self, keep: np.ndarray) -> Self:
         return type(self)(*(column[keep] for column in self))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -87,7 +87,16 @@ def write_netcdf(dataset: xr.Dataset, target: Path) -> None:
     encoding: dict = {name: {"zlib": True, "complevel": 1} for name in dataset.data_vars}
     encoding |= {name: {"_FillValue": None} for name in ("lat", "lon") if name in dataset}
     with atomic(target) as path, closing(_store(path, "w")) as store:
-        dataset.dump_to_store(store, encoding=encoding)
+        dataset.dump_to_store(store, encoding=encoding, writer=(arrays := _Waiting()))
+        for values, variable in arrays:
+            variable[...] = values
+
+
+class _Waiting(list[tuple[Any, Any]]):
+    """Holds back the values until every variable is defined. Otherwise HDF5 flushes the file after each one."""
+
+    def add(self, values: Any, variable: Any) -> None:
+        self.append((values, variable))
 
 
 def load_netcdf(path: Path) -> xr.Dataset:

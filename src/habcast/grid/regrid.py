@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -86,11 +87,20 @@ def _linear(axis: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return np.stack([np.interp(targets, axis, unit, left=0, right=0) for unit in np.eye(len(axis))], axis=1)
 
 
-def from_stations(stations: pd.DataFrame, box: Box, days: pd.DatetimeIndex, reach_km: float) -> np.ndarray:
+class StationDays(NamedTuple):
+    """One variable's daily means. A table with these columns serves as well."""
+
+    date: np.ndarray
+    lat: np.ndarray
+    lon: np.ndarray
+    value: np.ndarray
+
+
+def from_stations(stations: StationDays, box: Box, days: pd.DatetimeIndex, reach_km: float) -> np.ndarray:
     """One variable's station days as (day, row, column), by inverse squared distance within `reach_km`."""
-    day, value = days.get_indexer(stations.date.to_numpy()), stations.value.to_numpy()
+    day, value = days.get_indexer(stations.date), np.asarray(stations.value)
     kept = (day >= 0) & ~np.isnan(value)
-    position, positions = pd.factorize((stations.lat.to_numpy() + 1j * stations.lon.to_numpy())[kept])
+    position, positions = pd.factorize(np.asarray(stations.lat + 1j * stations.lon)[kept])
     weights = np.reshape(
         [_weights(spot, box, reach_km) for spot in positions], (len(positions), box.rows * box.columns)
     )

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from habcast.config.study import Grid
 from habcast.grid.lattice import Box
-from habcast.grid.regrid import from_fields, from_stations
+from habcast.grid.regrid import StationDays, from_fields, from_stations
 from habcast.observations.view import POINTS
 from habcast.seasons import DAY
 
@@ -50,8 +50,10 @@ class Readings:
         return self.stations.iloc[rows].assign(date=dates[rows] + age.astype("m8[D]")).reset_index(drop=True)
 
     @cached_property
-    def _by_variable(self) -> dict[object, pd.DataFrame]:
-        return dict(list(self.by_day[POINTS].groupby(self.by_day.variable)))
+    def _by_variable(self) -> dict[str, StationDays]:
+        codes, names = pd.factorize(self.by_day.variable)
+        columns = [self.by_day[column].to_numpy() for column in StationDays._fields]
+        return {name: StationDays(*(column[codes == code] for column in columns)) for code, name in enumerate(names)}
 
     def values(self, name: str, box: Box, days: pd.DatetimeIndex) -> np.ndarray:
         """Stations fill what the fields leave open."""

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from habcast.evidence.coverage import Stretch, until
+from habcast.evidence.doubt import Assessment, assess, report_age
 from habcast.evidence.merging import counted_once
 from habcast.evidence.records import Records
+from habcast.evidence.rules import Rules
 from habcast.grid.lattice import Box
 
 POINTS = ["date", "lat", "lon", "value"]
@@ -70,6 +72,19 @@ class Observations:
     def evidence(self) -> Records:
         """The records that bear on the region, each once."""
         return counted_once(self.records)
+
+    def assessed(self, rules: Rules, box: Box, days: np.ndarray) -> Assessment:
+        """What the evidence leaves in doubt. Each domain asks, and the areas do, so what they share is kept."""
+        ages, assessments, when = *self._kept, (rules, days.tobytes())
+        if when not in ages:
+            ages[when] = report_age(self.evidence, self.covered, rules, days)
+        if (when, box) not in assessments:
+            assessments[when, box] = assess(self.evidence, self.covered, rules, box, days, ages[when])
+        return assessments[when, box]
+
+    @cached_property
+    def _kept(self) -> tuple[dict[object, np.ndarray], dict[object, Assessment]]:
+        return {}, {}
 
     @property
     def feeds_through(self) -> dict[str, pd.Timestamp]:

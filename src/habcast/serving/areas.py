@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from habcast.evidence.doubt import Assessment, Doubt, assess
+from habcast.evidence.doubt import Assessment, Doubt
 from habcast.evidence.rules import Rules
 from habcast.grid.places import Area
 from habcast.observations.view import Observations
@@ -30,7 +30,7 @@ def shown_of_areas(
 ) -> tuple[np.ndarray, Assessment]:
     """The features that need no training, as (issue day, area, channel), and what the records leave in doubt."""
     known, numbers = observations.as_of(days[-1], since=days[0] - HISTORY), day_numbers(days)
-    assessment = assess(known.evidence, known.covered, rules, design.region, numbers)
+    assessment = known.assessed(rules, design.region, numbers)
     reports = reports_of(known.evidence, rules)
     return area_features(design, areas, known, reports, numbers, assessment.lag), assessment
 

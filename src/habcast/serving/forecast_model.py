@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from habcast.errors import HabcastError
-from habcast.evidence.doubt import MAX_LAG, Assessment, assess
+from habcast.evidence.doubt import MAX_LAG, Assessment
 from habcast.evidence.records import Placement
 from habcast.evidence.rules import RECENT_DAYS, Rules
 from habcast.grid.coast import Shore
@@ -46,7 +46,7 @@ class ForecastModel(MapModel):
         """On a day without usable reports, the network is shown the last day that had them."""
         about, arrays, rules, numbers = self.about, self.arrays, rules or self.about.rules, day_numbers(days)
         known = observations.as_of(days[-1], since=days[0] - HISTORY)
-        assessment = assess(known.evidence, known.covered, rules, about.box, numbers)
+        assessment = known.assessed(rules, about.box, numbers)
         series = read_series(about.design, about.uses, about.fill_days, known.inputs, about.box, days)
         forcing = {name: delayed(found.values, assessment.lag) for name, found in series.items()}
         reports = reports_of(known.evidence, rules)
