@@ -26,3 +26,16 @@ def test_our_loop_and_model_fit_reach_the_same_weights():
             np.testing.assert_allclose(ours, theirs, atol=1e-5)
             assert np.abs(ours - first).max() > 1e-3
         np.testing.assert_allclose(curve, [h.history["loss"] + h.history["val_loss"] for h in histories], rtol=1e-4)
+
+
+@pytest.mark.xdist_group("tensorflow")
+def test_the_network_that_is_trained_on_single_cells_is_the_one_that_is_served():
+    from habcast.recipes.forecast.network import forecast_network
+
+    random = np.random.default_rng(0)
+    trained, served = (forecast_network(6, 4, 2, 5, one_cell=one_cell) for one_cell in (True, False))
+    weights = [random.normal(0, 0.3, weight.shape) for weight in served.weights]
+    trained.set_weights(weights)
+    served.set_weights(weights)
+    inputs = [random.normal(size=shape).astype("f4") for shape in ((9, 5, 5, 3), (9, 1, 1, 6))]
+    np.testing.assert_allclose(trained(inputs), served(inputs), atol=1e-5)
