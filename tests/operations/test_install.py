@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from habcast.workspace import TEMPLATE
+from tests.stations.made import PLACES, results_table
 from tests.support import SMALL, edit_params, run, serving
 
 
@@ -23,8 +24,26 @@ def test_an_installed_habcast_does_the_whole_job(tmp_path, monkeypatch, origin):
     package = next(tmp_path.glob("*.whl")) if origin == "wheel" else f"habcast @ git+{TEMPLATE.as_uri()}"
     programs = environment(tmp_path, package, "--constraint", TEMPLATE / "requirements.txt")
     monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.defpath}")
-    root = tmp_path / "workspace"
-    run(tmp_path, "habcast", "init", root)
+    simulated_stations(tmp_path)
+    if origin == "wheel":
+        demo(tmp_path)
+
+
+def simulated_stations(folder):
+    (folder / "results").mkdir()
+    results_table(range(2017, 2023)).to_csv(folder / "results/simulated.csv", index=False)
+    run(folder, "habcast", "init", "mine", "--data", "results", "--target", "DSP", "--level", 160)
+    edit_params(root := folder / "mine", {"study.simulated": True, "forecast.trials": 2})
+    run(root, "dvc", "repro")
+    assert run(root, "habcast", "forecast", "--date", "2022-07-08").strip().endswith("bulletin.html")
+    body = json.loads(run(root, "habcast", "request", "--domain", "coast", "--date", "2022-07-08"))
+    with serving(root, "models:/habcast-mine-coast@champion") as client:
+        places = client.post("/invocations", json=body).json()["predictions"]["places"]
+    assert {place["site"] for place in places} == set(PLACES) and max(place["probability"] for place in places) > 0.5
+
+
+def demo(folder):
+    run(folder, "habcast", "init", root := folder / "workspace")
     edit_params(root, SMALL)
     run(root, "dvc", "repro")
     assert (root / run(root, "habcast", "forecast").splitlines()[-1].split()[-1]).name == "bulletin.html"

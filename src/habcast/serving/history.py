@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import product
 from typing import Self
 
@@ -12,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from habcast.grid.lattice import Box
 
 WINDOW = 60  # days of reports that a forecast can see, the issue day included
+DAYS_AT_ONCE = 32  # issue days in one matrix product
 REACH = 20  # cells beyond a box from which reports still count
 
 
@@ -40,6 +42,7 @@ class History:
         days, self.layer = np.unique(self.reports.day, return_inverse=True)
         self.age = issue_days[:, None] - days
         self.known = (self.age >= 0) & (self.age < WINDOW)
+        self._fading: dict[float, np.ndarray] = {}  # the weights for each half-life
         self.wide = box.grown(REACH)
         self.row, self.column, self.inside = self.wide.locate(self.reports.lat, self.reports.lon)
 
@@ -68,12 +71,15 @@ class History:
 
     def blur(self, cube: np.ndarray, radius: float) -> np.ndarray:
         """A raster's Gaussian mean over the box; `radius` is the standard deviation in cells."""
-        return _kernel(self.box.rows, radius) @ cube @ _kernel(self.box.columns, radius).T
+        across = cube.reshape(-1, self.wide.columns) @ _kernel(self.box.columns, radius).T
+        return _kernel(self.box.rows, radius) @ across.reshape(len(cube), self.wide.rows, self.box.columns)
 
     def fade(self, cube: np.ndarray, half_life: float) -> np.ndarray:
         """Per issue day, the sum over known days, halved every `half_life` days."""
-        weights = 0.5 ** (np.maximum(self.age, 0) / half_life)
-        return _combine(weights * (self.known & (weights > 1e-4)), cube)
+        if half_life not in self._fading:
+            weights = 0.5 ** (np.maximum(self.age, 0) / half_life)
+            self._fading[half_life] = (weights * (self.known & (weights > 1e-4))).astype("f4")
+        return _combine(self._fading[half_life], cube)
 
     def latest(self, cube: np.ndarray, within: int) -> np.ndarray:
         """Per issue day, the newest day with any report, if it is at most `within` days old."""
@@ -94,9 +100,17 @@ _thread_pools = cache(ThreadpoolController)
 
 
 def _combine(weights: np.ndarray, cube: np.ndarray) -> np.ndarray:
-    return np.tensordot(weights.astype("f4"), cube, axes=1)
+    """An issue day gives weight only to the days just before it, so the rest of a long season is skipped."""
+    layers = cube.reshape(len(cube), np.prod(cube.shape[1:]))
+    total = np.zeros((len(weights), layers.shape[1]), "f4")
+    for days in (slice(first, first + DAYS_AT_ONCE) for first in range(0, len(weights), DAYS_AT_ONCE)):
+        if len(used := np.flatnonzero(weights[days].any(axis=0))):
+            band = slice(used[0], used[-1] + 1)
+            np.matmul(weights[days, band].astype("f4"), layers[band], out=total[days])
+    return total.reshape(len(weights), *cube.shape[1:])
 
 
+@lru_cache(64)
 @lru_cache(64)
 def _kernel(size: int, radius: float) -> np.ndarray:
     distance = np.arange(size + 2 * REACH) - REACH - np.arange(size)[:, None]
