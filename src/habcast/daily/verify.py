@@ -53,11 +53,11 @@ def verify(workspace: Workspace) -> dict[str, Any]:
             reasons = losses.unreadable.values()
             raise HabcastError("\n".join(["Nothing was scored, as bloom records cannot be read.", *reasons]))
         at_stations = workspace.params.labels.at_stations
-        scores, tallies = _score(workspace, [] if at_stations else issues, observations)
-        at_places = (
-            sampled_cases(issues, observations) if at_stations else place_cases(workspace.params, issues, observations)
-        )
-        records, through = observations.records.to_frame(), observations.reported_through
+        span = pd.DatetimeIndex([issues[0].day, issues[-1].day + LEADS[-1] * DAY])
+        known = bearing_on(observations, span).counted()
+        scores, tallies = _score(workspace, [] if at_stations else issues, known)
+        at_places = sampled_cases(issues, observations) if at_stations else place_cases(workspace.params, issues, known)
+        records, through = known.records.to_frame(), observations.reported_through
         lost = sorted(
             set(records.date[workspace.params.rules.casts_doubt(records) & ~(records.superseded & records.from_text)])
         )

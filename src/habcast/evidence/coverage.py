@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from habcast.evidence.records import CONCLUSIVE, DOUBTFUL, NOT_FOUND, PLACED, Records, among
+from habcast.evidence.records import CONCLUSIVE, DOUBTFUL, NOT_FOUND, PLACED, AnyRecords, among
 from habcast.evidence.rules import Rules
 from habcast.seasons import DAY, Calendar, day_numbers
 
@@ -20,13 +20,13 @@ class Stretch(NamedTuple):
     from_text: bool = False
 
 
-def signs_of_life(records: Records, rules: Rules) -> np.ndarray:
+def signs_of_life(records: AnyRecords, rules: Rules) -> np.ndarray:
     """The dates on which the records show that their feed was watching the whole region."""
     if rules.sampled:
-        return records.date[among(records.placement, PLACED) & among(records.finding, CONCLUSIVE)]
+        return np.asarray(records.date[among(records.placement, PLACED) & among(records.finding, CONCLUSIVE)])
     # A survey that found nothing at a position speaks for that position only.
     local = among(records.finding, NOT_FOUND) & ~np.isnan(records.lat) & ~records.from_text
-    return records.date[~local & ~among(records.finding, DOUBTFUL) & (records.problem == "")]
+    return np.asarray(records.date[~local & ~among(records.finding, DOUBTFUL) & (records.problem == "")])
 
 
 def running(dates: np.ndarray, calendar: Calendar) -> list[Stretch]:

@@ -207,9 +207,13 @@ def _high_at_the_spot(
     series = pd.DataFrame(
         {"station": stations.numbers(sound.station), "host": pd.Index(sound.host, dtype=str).str.casefold()}
     )
+    bloom = rules.is_bloom(sound)
+    lately = (np.nan_to_num(sound.value) >= rules.level) & (
+        day_numbers(sound.date) >= day.min(initial=-NEVER) - rules.recent_days
+    )
     for rows in series.groupby(["station", "host"]).indices.values():
         own = series.station.iloc[rows[0]]
-        if own == NO_STATION or not rules.is_bloom(sound[rows]).any():
+        if own == NO_STATION or not (bloom[rows].any() and lately[rows].any()):
             continue
         near = distance_km(stations.lat[own], stations.lon[own], stations.lat, stations.lon) <= SPOT_KM
         at = np.concatenate([asked_of.get(number, none) for number in np.flatnonzero(near)])

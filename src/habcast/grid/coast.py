@@ -36,7 +36,7 @@ class Shore(NamedTuple):
         return cls(region.grown(MARGIN), arrays["near_water"], np.unpackbits(arrays["world"], axis=1) > 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coast:
     box: Box
     water: np.ndarray  # over `fine`, True on water

@@ -114,7 +114,7 @@ class Checker:
         settled = now if (records.date == now).any() else now - DAY
         asked = [Stretch(pd.Timestamp(a), min(pd.Timestamp(b), settled)) for a, b in receipt["asked"]]
         replies = [file for file in records.file.unique() if days_asked(Path(file).name)]
-        alive = signs_of_life(Records.of(records[~records.file.isin(replies)]), rules)
+        alive = signs_of_life(records[~records.file.isin(replies)] if replies else records, rules)
         calendar = self.workspace.params.study.calendar
         stretches = [*(exactly(alive) if rules.sampled else running(alive, calendar)), *asked]
         self.covered += [Stretch(a, b, screened.source, from_text) for a, b, *_ in stretches if a <= b]

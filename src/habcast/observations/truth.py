@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.spatial import KDTree
 
 from habcast.config.params import Params
 from habcast.evidence.areas import area_days
@@ -77,6 +76,8 @@ def site_truth(
 
     Place names give an estimate, from the credence of their cells.
     """
+    from scipy.spatial import KDTree  # slow to import, and most commands never come here
+
     region = params.grid.region
     records, day = _placed(observations, days, by_names)
     pairs = KDTree(in_km(records.lat, records.lon, region)).sparse_distance_matrix(

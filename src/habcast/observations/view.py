@@ -73,6 +73,11 @@ class Observations:
         """The records that bear on the region, each once."""
         return counted_once(self.records)
 
+    def counted(self) -> Observations:
+        """With its `evidence` worked out now, which then serves every view that `as_of` gives."""
+        _ = self.evidence
+        return self
+
     def assessed(self, rules: Rules, box: Box, days: np.ndarray) -> Assessment:
         """What the evidence leaves in doubt. Each domain asks, and the areas do, so what they share is kept."""
         ages, assessments, when = *self._kept, (rules, days.tobytes())

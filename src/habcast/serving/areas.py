@@ -14,7 +14,7 @@ from habcast.observations.view import Observations
 from habcast.seasons import day_numbers
 from habcast.serving.area_features import area_features, area_habitat
 from habcast.serving.features import Design
-from habcast.serving.forecast import DOUBTS, NO_DOUBT, Forecast, gravest, without_low, without_low_levels
+from habcast.serving.forecast import DOUBTS, NO_DOUBT, Forecast, gravest, levels_in_doubt, without_low
 from habcast.serving.inputs import HISTORY, reports_of
 from habcast.serving.model import Network
 from habcast.serving.place_forecast import PlaceForecast, likeliest_day, ordered
@@ -71,9 +71,9 @@ class AreaModel:
         partly = np.array([area.share_in(design.region) for area in areas]) < least
         doubt[(doubt == NO_DOUBT) & partly] = DOUBTS.index(Doubt.PARTLY_OUTSIDE)
         covered, targets = cells.any(axis=(1, 2)), windows(design.levels, Place.AREA)
-        probability = without_low(np.where(covered, ordered(chances), np.nan), doubt, rules.low_below)
         uncounted = np.column_stack([assessment.uncounted[:, own].any(axis=1) for own in cells])
-        probability = without_low_levels(probability, targets, uncounted, rules.low_below)
+        chances = np.where(covered, ordered(chances), np.nan)
+        probability = without_low(chances, doubt, rules.low_below, levels_in_doubt(targets, uncounted))
         return PlaceForecast(days, targets, probability, doubt, covered)
 
 

@@ -88,18 +88,17 @@ def gravest(doubts: Mapping[Doubt, Extent], sea: np.ndarray, days: int) -> np.nd
     return doubt
 
 
-def without_low(chances: np.ndarray, doubt: np.ndarray, low_below: float) -> np.ndarray:
-    """Rounded, and NaN where a chance is low and there is doubt. `doubt` lacks axis 1, the targets."""
-    chances = np.round(chances.astype("f8"), DIGITS)
-    return np.where((doubt != NO_DOUBT)[:, None] & (chances < low_below), np.nan, chances)
-
-
-def without_low_levels(
-    chances: np.ndarray, targets: Sequence[Target], uncounted: np.ndarray, low_below: float
+def without_low(
+    chances: np.ndarray, doubt: np.ndarray, low_below: float, uncounted: np.ndarray | bool = False
 ) -> np.ndarray:
-    """NaN where the chance of a count is low, though a bloom nearby was not counted. `uncounted` lacks axis 1."""
-    counts = np.array([target.level != ANY_REPORT for target in targets])
-    return np.where(counts[:, None] & uncounted[:, None] & (chances < low_below), np.nan, chances)
+    """Rounded, and NaN where a chance is low and is in doubt or `uncounted`. `doubt` lacks axis 1, the targets."""
+    chances = np.round(chances.astype("f8"), DIGITS)
+    return np.where(((doubt != NO_DOUBT)[:, None] | uncounted) & (chances < low_below), np.nan, chances)
+
+
+def levels_in_doubt(targets: Sequence[Target], uncounted: np.ndarray) -> np.ndarray:
+    """As (issue day, target, place): the targets that are counts, where a bloom nearby was not counted."""
+    return np.array([target.level != ANY_REPORT for target in targets])[:, None] & uncounted[:, None]
 
 
 @dataclass(frozen=True)
@@ -182,8 +181,8 @@ class Forecast:
             own = self.own_level
             chances[:, own] = np.fmax(chances[:, own], likeliest_day(self.probability[:, :, row, column]))
         doubt = self.doubt[:, row, column]
-        probability = without_low(np.where(covered, ordered(chances), np.nan), doubt, self.low_below)
-        probability = without_low_levels(probability, self.site_targets, self.uncounted[:, row, column], self.low_below)
+        uncounted = levels_in_doubt(self.site_targets, self.uncounted[:, row, column])
+        probability = without_low(np.where(covered, ordered(chances), np.nan), doubt, self.low_below, uncounted)
         return PlaceForecast(self.issue_days, self.site_targets, probability, doubt, covered)
 
     @property

@@ -143,6 +143,7 @@ def _tables(
         counts.update(notes["counts"])
         span = [pd.Timestamp(day) for day in notes["span"]]
         if span and (not period or (span[0] <= period[1] and span[1] >= period[0])):
-            parts.append(pq.read_table(entry.records))
+            with pq.ParquetFile(entry.records) as file:  # `read_table` would plan a whole data set for each
+                parts.append(file.read())
     receipt["counts"] |= counts
     return pa.concat_tables(parts, promote_options="permissive").to_pandas() if parts else None

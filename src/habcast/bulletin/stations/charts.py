@@ -1,7 +1,7 @@
 """The drawings of a bulletin for stations, as SVG coordinates: the coast, and each station's season."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from habcast.daily.stations import Station, StationOutlook
 from habcast.grid.coast import Coast
+from habcast.grid.lattice import Box
 from habcast.seasons import DAY, day_numbers
 from habcast.serving.station_features import height
 
@@ -23,31 +24,38 @@ HEADROOM = 1.1
 @dataclass(frozen=True)
 class CoastMap:
     coast: Coast
-    outlook: StationOutlook
+    region: Box
 
     @cached_property
     def _scale(self) -> np.ndarray:
         """Units for a degree east and a degree north."""
-        box = self.outlook.params.grid.region
+        box = self.region
         squeeze = np.array([np.cos(np.radians(box.lats.mean())), 1])
         return squeeze * MAP_SIDE / (squeeze * [box.east - box.west, box.north - box.south]).max()
 
     @property
     def size(self) -> list[int]:
-        box = self.outlook.params.grid.region
+        box = self.region
         return self.points([box.south], [box.east])[0].round().astype(int).tolist()
 
     def points(self, lat: ArrayLike, lon: ArrayLike) -> np.ndarray:
-        box = self.outlook.params.grid.region
+        box = self.region
         return np.column_stack([box.unwrap(lon) - box.west, box.north - np.asarray(lat, float)]) * self._scale
 
     def at(self, station: Station) -> list[float]:
         return self.points([station.lat], [station.lon])[0].round(1).tolist()
 
+    @cached_property
     def land(self) -> str:
         lines = (shapely.linestrings(self.points(ring[:, 1], ring[:, 0])) for ring in self.coast.outlines())
         rings = (shapely.get_coordinates(shapely.simplify(line, 0.6)).round().astype(int) for line in lines)
-        return "".join(f"M{' '.join(map(str, ring.ravel()))}z" for ring in rings if len(ring) > 3)
+        return "".join(f"M{' '.join(map(str, ring.ravel().tolist()))}z" for ring in rings if len(ring) > 3)
+
+
+@lru_cache(1)
+def coast_map(coast: Coast, region: Box) -> CoastMap:
+    """It is the same on every day of a replay."""
+    return CoastMap(coast, region)
 
 
 class SeasonChart(NamedTuple):

@@ -9,7 +9,7 @@ from habcast.bulletin.issuing import Files, Issued, file_hashes, issue, records_
 from habcast.bulletin.languages import Language, load_languages
 from habcast.bulletin.listing import anchors
 from habcast.bulletin.stations import exports
-from habcast.bulletin.stations.charts import CoastMap, SeasonCharts
+from habcast.bulletin.stations.charts import SeasonCharts, coast_map
 from habcast.bulletin.stations.content import StationContent
 from habcast.daily.archive import open_archive
 from habcast.daily.stations import StationOutlook
@@ -85,6 +85,6 @@ def _render(
         records=records,
         anchors=dict(zip(names, anchors(names), strict=True)),
         to_sample=outlook.to_sample[:FIRST_TO_SAMPLE],
-        map=CoastMap(workspace.coast, outlook),
+        map=coast_map(workspace.coast, outlook.params.grid.region),
         charts=SeasonCharts(outlook),
     )
