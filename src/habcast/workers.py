@@ -42,8 +42,14 @@ def workers(compute: Compute, *, preload: Sequence[str] = ()) -> Iterator[Execut
     if multiprocessing.get_start_method() == "forkserver":
         forkserver.set_forkserver_preload(list(preload))
         forkserver.ensure_running()
+    with watched(ProcessPoolExecutor(processes(compute), initializer=start_worker)) as pool:
+        yield pool
+
+
+@contextmanager
+def watched(pool: Executor) -> Iterator[Executor]:
+    """Explain a worker's death, and leave no worker behind. The pool must not have started any yet."""
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(processes(compute), initializer=_start)
     try:
         yield pool
     except BrokenProcessPool as error:
@@ -58,7 +64,7 @@ def workers(compute: Compute, *, preload: Sequence[str] = ()) -> Iterator[Execut
         pool.shutdown(cancel_futures=True)
 
 
-def _start() -> None:
+def start_worker() -> None:
     collect_seldom()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

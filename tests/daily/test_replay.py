@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from habcast import files, progress
 from habcast.config.bulletin import Bulletin
 from habcast.daily.bands import rate, rate_one
 from habcast.observations.gather import gather_readings, judge_ahead
+from habcast.tracking.in_service import local_champions
+from habcast.workspace import Workspace
 from tests.mornings import FILES, Written, forecast
 from tests.sources.small import DAYS, buoy, small_workspace, write
 from tests.support import edit_params
@@ -50,3 +53,24 @@ def test_one_chance_gets_the_band_that_it_gets_among_many(in_season):
     chances = np.array([np.nan, 1, *edges, *np.nextafter(edges[1:], 0)])
     bands = [rate_one(edges, chance, in_season=in_season) for chance in chances]
     assert bands == rate(Bulletin(), chances, np.bool(in_season)).tolist()
+
+
+def test_a_log_shows_the_progress_of_slow_work(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "SECONDS_PER_LINE", 0)
+    assert list(progress.tracked("ab", "Days")) + list(progress.tracked("c", "One day")) == ["a", "b", "c"]
+    assert capsys.readouterr() == ("", "Days: 1 of 2\nDays: 2 of 2\n")
+
+
+def test_a_file_is_hashed_again_once_it_has_changed(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "COARSEST_CLOCK_SECONDS", -1)
+    path, kept = tmp_path / "a.csv", tmp_path / "hashes.json"
+    for text in ("1", "22"):
+        path.write_text(text)
+        assert files.lasting_hashes([path], kept) == [files.file_hash(path)] == list(files.read_json(kept).values())
+
+
+def test_mlflow_is_asked_for_a_champion_that_the_ledger_has_changed(workspace):
+    ledger = files.read_json(workspace / "registry.json")
+    ledger["models"]["habcast-demo-A"]["aliases"] = {}
+    files.write_json(workspace / "registry.json", ledger)
+    assert list(local_champions(Workspace.open(), ["A", "B"])) == ["B"]

@@ -85,7 +85,8 @@ def test_without_options_it_takes_the_workspaces_sites_and_loads_no_heavy_librar
     written = Written(workspace / path.removesuffix("bulletin.html"))
     assert written.maps.in_season.all()
     assert len(written.sites) == len(pd.read_csv(workspace / "data/sites.csv"))
-    assert not {"tensorflow", "keras", "great_expectations", "matplotlib", "sklearn"} & set(modules.split())
+    heavy = {"tensorflow", "keras", "great_expectations", "matplotlib", "sklearn", "mlflow"}
+    assert not heavy & set(modules.split())
 
 
 def lose_records(root):

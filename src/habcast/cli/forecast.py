@@ -1,8 +1,5 @@
 """`habcast forecast` and `habcast verify`."""
 
-import atexit
-import gc
-import os
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -29,10 +26,6 @@ def forecast(
     through: Annotated[datetime | None, typer.Option(formats=DAY, help="Replay each day from --date to this.")] = None,
 ) -> None:
     """Write a map, ranked sites and a bulletin to forecasts/DAY/. Exits 0 if complete, 3 if partial, 1 if failed."""
-    # Searching the libraries' objects for garbage, as they load and again at exit, took a quarter of the time.
-    gc.set_threshold(300_000)
-    atexit.register(gc.freeze)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a day's matrices are too small to share between threads
     from habcast.bulletin.replay import Replay
     from habcast.progress import tracked
     from habcast.workspace import Workspace

@@ -3,7 +3,6 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from functools import cache, lru_cache
-from functools import lru_cache
 from itertools import product
 from typing import Self
 
