@@ -18,15 +18,14 @@ def from_fields(
     """One variable as (day, row, column), from the first source grid that has a value there."""
     result = np.full((len(days), *box.shape), np.nan, "f4")
     for dataset in fields:
-        at = days.get_indexer(dataset.indexes["time"])
-        if name not in dataset or (at < 0).all():
+        if name not in dataset or ((at := days.get_indexer(dataset.indexes["time"])) < 0).all():
             continue
-        field = dataset[name].assign_coords(lon=box.unwrap(dataset.lon)).sortby("lon")
-        reach = reach_km / KM_PER_DEGREE
-        rows = _near(field.lat.values, box.lats, reach)
-        columns = _near(field.lon.values, box.lons, reach / max(np.cos(np.radians(box.lats)).min(), 0.05))
-        field = field.isel(time=at >= 0, lat=rows, lon=columns).transpose("time", "lat", "lon")
-        values = interpolate(field.values, field.lat.values, field.lon.values, box, reach_km)
+        lats, lons = dataset.variables["lat"].values, box.unwrap(dataset.variables["lon"].values)
+        reach, eastward = reach_km / KM_PER_DEGREE, np.argsort(lons, kind="stable")
+        rows = _near(lats, box.lats, reach)
+        columns = eastward[_near(lons[eastward], box.lons, reach / max(np.cos(np.radians(box.lats)).min(), 0.05))]
+        field = dataset.variables[name].isel(time=at >= 0, lat=rows, lon=columns).transpose("time", "lat", "lon")
+        values = interpolate(field.values, lats[rows], lons[columns], box, reach_km)
         known = result[at[at >= 0]]
         result[at[at >= 0]] = np.where(np.isnan(known), values, known)
     return result

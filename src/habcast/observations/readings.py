@@ -38,11 +38,13 @@ class Readings:
     @cached_property
     def by_day(self) -> pd.DataFrame:
         """`stations`, with each value standing for its station's usual interval, or until the next one."""
-        series = self.stations.groupby(["station", "variable"]).indices.values()
+        station, variable = (pd.factorize(self.stations[column])[0] for column in ("station", "variable"))
+        series = station * len(variable) + variable
+        order = np.argsort(series, kind="stable")
         dates, lasting = self.stations.date.to_numpy(), np.ones(len(self.stations), int)
-        for rows in series:
-            steps = np.diff(dates[rows]) / DAY.to_timedelta64()
-            lasting[rows] = np.fmin(np.append(steps, np.nan), usual_interval(steps))
+        for rows in np.split(order, np.flatnonzero(np.diff(series[order])) + 1):
+            if ((steps := np.diff(dates[rows]) / DAY.to_timedelta64()) != 1).any():
+                lasting[rows] = np.fmin(np.append(steps, np.nan), usual_interval(steps))
         if (lasting == 1).all():
             return self.stations
         rows = np.repeat(np.arange(len(lasting)), lasting)

@@ -100,7 +100,7 @@ _thread_pools = cache(ThreadpoolController)
 
 def _combine(weights: np.ndarray, cube: np.ndarray) -> np.ndarray:
     """An issue day gives weight only to the days just before it, so the rest of a long season is skipped."""
-    layers = cube.reshape(len(cube), np.prod(cube.shape[1:]))
+    layers = cube.reshape(len(cube), int(np.prod(cube.shape[1:])))
     total = np.zeros((len(weights), layers.shape[1]), "f4")
     for days in (slice(first, first + DAYS_AT_ONCE) for first in range(0, len(weights), DAYS_AT_ONCE)):
         if len(used := np.flatnonzero(weights[days].any(axis=0))):
@@ -109,7 +109,6 @@ def _combine(weights: np.ndarray, cube: np.ndarray) -> np.ndarray:
     return total.reshape(len(weights), *cube.shape[1:])
 
 
-@lru_cache(64)
 @lru_cache(64)
 def _kernel(size: int, radius: float) -> np.ndarray:
     distance = np.arange(size + 2 * REACH) - REACH - np.arange(size)[:, None]
