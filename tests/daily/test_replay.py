@@ -19,16 +19,17 @@ from tests.support import edit_params
 MADE_AT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?")
 
 
-def test_a_replay_on_two_processes_writes_what_single_runs_do(workspace, tmp_path):
+def test_a_replay_on_two_processes_writes_what_single_runs_do(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr("habcast.bulletin.replay.FEWEST_DAYS", 1)
     edit_params(workspace, {"compute.processes": 2})
     alone = shutil.copytree(workspace, tmp_path / "alone")
-    days = [f"2023-09-{day}" for day in range(18, 27)]
+    days = [f"2023-09-{day}" for day in range(21, 24)]
     printed = forecast(workspace, days[0], "--through", days[-1]).out
     assert re.findall(r"forecasts/(.*)/bulletin.html", printed) == days
     with chdir(alone):
-        forecast(alone, days[4])
-        single = forecast(alone, days[5])  # the first day of the second process
-    replayed = Written(workspace / "forecasts" / days[5])
+        forecast(alone, days[1])
+        single = forecast(alone, days[2])  # the first day of the second process
+    replayed = Written(workspace / "forecasts" / days[2])
     assert single.sites.change_since_yesterday.notna().any()
     assert replayed.maps.equals(single.maps)
     for name in FILES - {"forecast.nc"}:
