@@ -13,6 +13,7 @@ from habcast.observations.data_docs import DataDocs
 from habcast.observations.screening import Checks
 from habcast.observations.verdicts import ask
 from habcast.observations.view import Observations
+from habcast.progress import tracked
 from habcast.sources.ingest import RECEIPTS, Receipt
 from habcast.sources.listing import unmatched_files
 from habcast.sources.tables.writing import write_csv
@@ -32,7 +33,7 @@ def validate(workspace: Workspace, ingested: Path, target: Path, report_folder: 
     with atomic(target) as scratch:
         checker = Checker(workspace, ingested, scratch, afresh=True)
         docs = DataDocs(params.study, checker.checks)
-        for name, receipt in receipts.items():
+        for name, receipt in tracked(receipts.items(), "Sources checked"):
             screened = checker.screen(name)
             readings, whole = screened.readings, None
             counts = {**receipt["counts"], "readings": len(readings), "set aside": len(screened.strays)}

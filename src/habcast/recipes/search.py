@@ -1,7 +1,6 @@
 """A search, as a stored Optuna study whose trials are logged to MLflow as they finish."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,8 +9,6 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, TrialState
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from habcast.files import fingerprint
 from habcast.tracking.searches import DECIDING, SearchRecord, TrialRecord
@@ -135,11 +132,3 @@ def _journal(folder: Path, key: str) -> optuna.storages.JournalStorage:
         with path.open("r+b") as journal:  # a kill or a full disk can leave half a line
             journal.truncate(journal.read().rfind(b"\n") + 1)
     return optuna.storages.JournalStorage(JournalFileBackend(str(path)))
-
-
-@contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
-    """A bar of trials. Yields the callback that advances it."""
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda *_: bar.advance(task)

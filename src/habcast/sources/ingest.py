@@ -20,6 +20,7 @@ import pyarrow.parquet as pq
 from habcast.errors import HabcastError
 from habcast.evidence.records import as_records
 from habcast.files import atomic, read_json, write_json
+from habcast.progress import tracked
 from habcast.sources import cache
 from habcast.sources.listing import Listing, list_source
 from habcast.sources.stations import READINGS
@@ -59,7 +60,7 @@ def ingest(workspace: Workspace, folder: Path) -> None:
             return started() if compute.scheduler or (size > PARALLEL_BYTES and compute.processes != 1) else None
 
         receipts = {}
-        for name, listing in listings.items():
+        for name, listing in tracked(listings.items(), "Sources read"):
             if listing.paths:
                 receipts[name] = receipt = ingest_source(workspace, name, listing, scratch, hire=hire)
                 if receipt["unreadable"] and workspace.params.sources[name].kind != "fields":

@@ -8,6 +8,7 @@ from pathlib import Path
 from habcast.errors import HabcastError
 from habcast.files import atomic, write_json
 from habcast.observations.view import Observations
+from habcast.progress import tracked
 from habcast.stages import ahead
 from habcast.targets import COAST
 from habcast.workspace import Workspace
@@ -39,7 +40,7 @@ def _grid(workspace: Workspace, targets: Mapping[str, Path]) -> None:
 
     params, observations = workspace.params, _observations(workspace)
     seasons = recipe_of(workspace).domain_seasons(labelled_seasons(params, observations.records))
-    for domain, target in targets.items():
+    for domain, target in tracked(targets.items(), "Domains gridded"):
         if not workspace.coast.sea_fraction(box := params.box(domain)).any():
             raise HabcastError(f"Domain {domain} holds no sea. Move domains.{domain} in params.yaml.")
         if not any(seasons):
@@ -74,7 +75,7 @@ def _whole_grid(workspace: Workspace) -> None:
     params, observations = workspace.params, _observations(workspace)
     seasons = recipe_of(workspace).region_seasons(labelled_seasons(params, observations.records))
     with atomic(workspace.region) as folder:
-        for year in (*seasons.positioned, *seasons.named):
+        for year in tracked([*seasons.positioned, *seasons.named], "Seasons gridded"):
             alone = Seasons(*([year] if year in years else [] for years in seasons))
             cube = grid_seasons(
                 workspace, observations, alone, params.grid.region, params.forecast.inputs, "whole grid"

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from habcast.files import atomic, write_json, write_text
+from habcast.progress import Advance, progress
 from habcast.recipes import recipe_of
 from habcast.scoring.findings import Findings
 from habcast.scoring.hindcasts import FROM_TEXT, MODEL
@@ -23,14 +24,18 @@ CELL_TABLE = pa.schema(
 
 
 def evaluate(workspace: Workspace) -> None:
-    write_findings(workspace, recipe_of(workspace).findings())
+    with progress("Scores, report and tables", 3) as advance:
+        findings = recipe_of(workspace).findings()
+        advance()
+        write_findings(workspace, findings, advance)
 
 
-def write_findings(workspace: Workspace, findings: Findings) -> None:
+def write_findings(workspace: Workspace, findings: Findings, advance: Advance = lambda: None) -> None:
     """Every study gets every file, since dvc.yaml lists them all. Those that it has nothing for are empty."""
     params, reports, simulated = workspace.params, workspace.reports, workspace.params.study.simulated
     mark = {"simulated": simulated}
     write_report(reports, params.study, findings, lineage(workspace))
+    advance()
     labels = mark | {"positions_inferred": False, "upper_bound": bool(params.forecast.ahead)}
     write_json(reports / "metrics.json", labels | findings.metrics)
     write_json(reports / "scores.json", [row | mark for row in findings.scores])
@@ -45,6 +50,7 @@ def write_findings(workspace: Workspace, findings: Findings) -> None:
         with atomic(folder / "place_hindcasts.parquet") as path:
             places = findings.place_hindcasts.get(forecast, place_table([], forecast))
             places.assign(**mark).to_parquet(path, index=False)
+    advance()
 
 
 def _write_cells(parts: Iterable[pa.Table], target: Path, simulated: bool) -> None:

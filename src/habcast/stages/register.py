@@ -7,6 +7,7 @@ from mlflow.entities.model_registry import ModelVersion
 
 from habcast.errors import HabcastError
 from habcast.files import read_json
+from habcast.progress import tracked
 from habcast.recipes import recipe_of
 from habcast.tracking.experiments import dvc_experiment
 from habcast.tracking.ledger import VERSIONS, write_ledger
@@ -22,7 +23,7 @@ def register(workspace: Workspace) -> None:
     with open_store(workspace) as client:
         for search in read_json(workspace.pool / "pool.json").get("searches", []):
             log_search(workspace, client, search)
-        for domain in read_json(workspace.reports / "domains.json"):  # with the whole coast, if it has a model
+        for domain in tracked(read_json(workspace.reports / "domains.json"), "Models judged"):
             candidate = _candidate(workspace, client, domain)
             print(candidate.try_out() if dvc_experiment() else candidate.register())
         log_report(workspace, client)

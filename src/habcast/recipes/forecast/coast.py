@@ -15,6 +15,7 @@ from habcast.grid.cubes import write_netcdf
 from habcast.grid.places import Area, Sites, at_sea
 from habcast.observations.checked import open_records
 from habcast.observations.truth import Seasons, site_truth
+from habcast.progress import progress
 from habcast.recipes.bundling import write_bundle
 from habcast.recipes.forecast.area_rows import area_outcomes, write_area_rows
 from habcast.recipes.forecast.ensemble import Ensemble
@@ -23,7 +24,6 @@ from habcast.recipes.forecast.pooled_search import ensemble_path
 from habcast.recipes.forecast.splits import Years, outer_folds
 from habcast.recipes.forecast.trained import Trained, fitted, untrained
 from habcast.recipes.jobs import Arrays, Jobs, call, load_arrays
-from habcast.recipes.search import progress
 from habcast.scoring.climatology import seasonal_climatology
 from habcast.scoring.hindcasts import SEASONAL, joined
 from habcast.scoring.paper_table import PAPER_YEARS, TABLE_4, table_4

@@ -6,11 +6,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from habcast.files import atomic, file_hash, read_json, write_json
+from habcast.progress import progress
 from habcast.recipes.forecast.folds import TrainingData
 from habcast.recipes.forecast.local_search import LocalSearch, Refit
 from habcast.recipes.forecast.splits import Outer, outer_folds
 from habcast.recipes.jobs import Jobs, call
-from habcast.recipes.search import Search, progress
+from habcast.recipes.search import Search
 from habcast.tracking.searches import SearchRecord
 from habcast.workspace import Workspace
 

@@ -7,11 +7,12 @@ from typing import Any
 
 from habcast.files import read_json
 from habcast.observations.truth import Seasons
+from habcast.progress import progress
 from habcast.recipes.forecast.folds import Fold
 from habcast.recipes.forecast.pooled_search import PooledSearch, ensemble_path
 from habcast.recipes.forecast.splits import Outer, outer_folds
 from habcast.recipes.jobs import Jobs
-from habcast.recipes.search import Search, progress
+from habcast.recipes.search import Search
 from habcast.tracking.searches import SearchRecord
 from habcast.workers import workers
 from habcast.workspace import Workspace

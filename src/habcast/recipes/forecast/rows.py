@@ -22,6 +22,7 @@ from habcast.grid.cubes import CubeInputs
 from habcast.grid.lattice import Box
 from habcast.observations.truth import Seasons, over_windows
 from habcast.observations.view import Observations
+from habcast.progress import tracked
 from habcast.seasons import DAY, Season, day_numbers, days_from
 from habcast.serving.features import MARGIN, Design, Features, features
 from habcast.serving.inputs import HISTORY, read_series, reports_of
@@ -105,7 +106,8 @@ def write_rows(workspace: Workspace, observations: Observations, seasons: Season
     calendar, cubes = params.study.calendar, (xr.load_dataset(workspace.region_cube(year)) for year in years)
     of_season, count = partial(_season_rows, params, workspace.coast, observations, seasons), processes(params.compute)
     with ThreadPoolExecutor(count) as threads:
-        found = list(threads.map(of_season, map(calendar.season, years), cubes, buffersize=count))
+        made = threads.map(of_season, map(calendar.season, years), cubes, buffersize=count)
+        found = [next(made) for _ in tracked(years, "Seasons' training rows")]
     parts = [part for season in found for part in season.parts]
     spans = {season.year: day_numbers([season.first, season.last]).tolist() for season in map(calendar.season, years)}
     with atomic(target) as folder:

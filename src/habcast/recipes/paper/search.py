@@ -11,9 +11,10 @@ import optuna
 import xarray as xr
 
 from habcast.files import file_hash, read_json
+from habcast.progress import progress
 from habcast.recipes.jobs import Jobs, load_arrays, save_arrays
 from habcast.recipes.paper.days import paper_arrays
-from habcast.recipes.search import Outcome, Search, curves_of, progress, sized
+from habcast.recipes.search import Outcome, Search, curves_of, sized
 from habcast.tracking.searches import SearchRecord
 from habcast.workspace import Workspace
 

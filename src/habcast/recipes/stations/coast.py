@@ -9,13 +9,13 @@ import pandas as pd
 
 from habcast.files import atomic, fingerprint, read_json, write_json
 from habcast.observations.checked import open_records
+from habcast.progress import progress
 from habcast.recipes.bundling import input_bounds
 from habcast.recipes.forecast.ensemble import Ensemble
 from habcast.recipes.forecast.pooled_search import ensemble_path
 from habcast.recipes.forecast.splits import outer_folds
 from habcast.recipes.forecast.trained import Trained
 from habcast.recipes.jobs import save_arrays
-from habcast.recipes.search import progress
 from habcast.recipes.stations.folds import StationData
 from habcast.recipes.stations.hindcast import hindcast
 from habcast.scoring.station_cases import STATION_HINDCASTS
