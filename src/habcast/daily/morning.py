@@ -22,6 +22,7 @@ from habcast.workspace import Workspace
 
 EARLIEST = pd.Timestamp("1900-01-01")
 MAX_DAYS = 1000  # in one replay
+LONGEST_SEASON = 366 * DAY  # an undated bloom casts doubt until its season ends; no other record lasts as long
 MOST_ROWS = 10  # that the notes name
 
 
@@ -89,7 +90,9 @@ class Mornings:
 def mornings(workspace: Workspace, first: date | None = None, last: date | None = None) -> Mornings:
     """Each day from `first`, by default today, to `last`."""
     params = workspace.params
-    observations, losses = gather_records(workspace)
+    # Stations are listed however old their last result is, and simulated data has a today of its own.
+    needs_all = params.labels.at_stations or (params.study.simulated and not first)
+    observations, losses = gather_records(workspace, None if needs_all else _issue_day(params, first) - LONGEST_SEASON)
     start = _issue_day(params, first or (_simulated_today(params, observations) if params.study.simulated else None))
     days = days_from(start, _issue_day(params, last) if last else start)
     if not 1 <= len(days) <= MAX_DAYS:

@@ -119,9 +119,10 @@ class Checker:
         stretches = [*(exactly(alive) if rules.sampled else running(alive, calendar)), *asked]
         self.covered += [Stretch(a, b, screened.source, from_text) for a, b, *_ in stretches if a <= b]
 
-    def observations(self) -> Observations:
-        """The bloom records that were added."""
-        records = as_records(pd.concat([as_records(), *self.records]).sort_values("date", kind="stable"))
+    def observations(self, since: pd.Timestamp | None = None) -> Observations:
+        """The bloom records that were added, without any older than `since`."""
+        parts = [part[part.date >= since] for part in self.records] if since else self.records
+        records = as_records(pd.concat([as_records(), *parts]).sort_values("date", kind="stable"))
         return Observations(Records.of(mark_superseded(records, self.workspace.params.rules)), self.covered)
 
     def readings(self) -> Readings:

@@ -64,15 +64,18 @@ class JudgedStations:
         return self.days[self.days.date.between(first_day, last_day)]
 
 
-def gather_records(workspace: Workspace) -> tuple[Observations, Losses]:
-    """All bloom records. However many are bad, the sound ones stay, since they may be warnings."""
+def gather_records(workspace: Workspace, since: pd.Timestamp | None = None) -> tuple[Observations, Losses]:
+    """All bloom records. However many are bad, the sound ones stay, since they may be warnings.
+
+    All are checked, but those older than `since` may then be left out.
+    """
     unmatched = unmatched_files(workspace)
     losses = Losses(unmatched=list(map(workspace.label, unmatched)))
     with tempfile.TemporaryDirectory() as scratch:
         checker = Checker(workspace, Path(scratch), Path(scratch) / ".checked")
         for name in workspace.params.feeds:
             _add(checker, name, losses)
-        known = checker.observations()
+        known = checker.observations(None if unmatched else since)
     if unmatched:
         known = replace(known, records=known.records + overlooked_blooms(workspace, unmatched, known.records))
     return known, losses
