@@ -60,7 +60,7 @@ def test_a_kill_at_any_stage_loses_nothing_and_repeats_no_fit(workspace, same_hi
         lambda: running("grid", workspace),
         lambda: running("region", workspace),
         lambda: len(fits("pooled")) >= 4,
-        lambda: any(workspace.glob("build/models/.partial-*/*/bundle")),
+        lambda: any(workspace.glob(".cache/ahead/build/models/*/.partial-*/*/bundle")),
         lambda: (workspace / "reports/report.html").exists(),
     ]
     finished = {}

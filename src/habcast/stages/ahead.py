@@ -11,14 +11,16 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ruamel.yaml import YAML
 
-from habcast.errors import HabcastError
 from habcast.files import atomic, file_hash, fingerprint, write_text
 from habcast.fingerprints import TRAIN, code_through
 from habcast.targets import COAST
+
+if TYPE_CHECKING:
+    from habcast.workspace import Workspace
 
 Make = Callable[[Mapping[str, Path]], None]  # writes each domain's output to its path, atomically
 
@@ -69,10 +71,12 @@ def model(root: Path, domain: str) -> Output:
     return Output(root, domain, f"build/models/{domain}", ("build/pool", "build/daily", "expectations", *own))
 
 
-def make_together(wanted: Iterable[Output], others: Iterable[Output], make: Make) -> None:
+def make_together(workspace: Workspace, wanted: Iterable[Output], others: Iterable[Output], make: Make) -> None:
     """A fault in one of the others is left for its own stage to report."""
     keys = {output: output.key() for output in wanted}
     ahead = {output: output.key() for output in others if _under_dvc() and output not in keys and output.is_due()}
+    if workspace != workspace.open(workspace.root):  # the settings were edited, so the keys are not of those in use
+        ahead = {}
 
     def run(outputs: Mapping[Output, str]) -> None:
         make({output.domain: output.folder / key for output, key in outputs.items()})
@@ -80,7 +84,7 @@ def make_together(wanted: Iterable[Output], others: Iterable[Output], make: Make
     for output in keys | ahead:
         shutil.rmtree(output.folder, ignore_errors=True)
     if ahead:
-        with suppress(HabcastError):
+        with suppress(Exception):
             run(keys | ahead)
     if missing := {output: key for output, key in keys.items() if not (output.folder / key).exists()}:
         run(missing)

@@ -29,7 +29,7 @@ def validate(workspace: Workspace) -> None:
 def grid(workspace: Workspace, domain: str) -> None:
     workspace.params.box(domain)  # refuses an unknown name
     cubes = [ahead.cube(workspace.root, name) for name in workspace.params.domains]
-    ahead.make_together([ahead.cube(workspace.root, domain)], cubes, partial(_grid, workspace))
+    ahead.make_together(workspace, [ahead.cube(workspace.root, domain)], cubes, partial(_grid, workspace))
 
 
 def _grid(workspace: Workspace, targets: Mapping[str, Path]) -> None:

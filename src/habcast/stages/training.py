@@ -1,7 +1,7 @@
 """Train by the study's recipe."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from habcast.files import write_json
 from habcast.recipes import recipe_of
@@ -25,5 +25,9 @@ def train(workspace: Workspace, domains: Sequence[str]) -> None:
     outputs = {name: ahead.model(workspace.root, name) for name in (*workspace.params.domains, COAST)}
     # `coast` does not wait for the domains' cubes, so it leaves the domains alone.
     others = () if COAST in domains else outputs.values()
-    with workers(workspace.params.compute, preload=recipe.worker_modules) as executor:
-        ahead.make_together([outputs[domain] for domain in domains], others, partial(recipe.train, executor))
+
+    def make(targets: Mapping[str, Path]) -> None:
+        with workers(workspace.params.compute, preload=recipe.worker_modules) as executor:
+            recipe.train(executor, targets)
+
+    ahead.make_together(workspace, [outputs[domain] for domain in domains], others, make)

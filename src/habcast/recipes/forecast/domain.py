@@ -1,11 +1,11 @@
 """Train the domains: search each one's own network, then have its model tested and exported."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Executor, wait
+from contextlib import contextmanager
 from pathlib import Path
 
-from habcast.files import atomic, file_hash, read_json, write_json
+from habcast.files import file_hash, read_json
 from habcast.progress import progress
 from habcast.recipes.forecast.folds import TrainingData
 from habcast.recipes.forecast.local_search import LocalSearch, Refit
@@ -28,16 +28,18 @@ def training_domains(workspace: Workspace, executor: Executor, targets: Mapping[
         return [LocalSearch(jobs, workspace.pool, params, domain, outer) for outer in reversed(outers)]
 
     queued = {domain: queue(domain) for domain in targets}
-    with ExitStack() as folders:
-        chosen, exports = {domain: _choose(workspace, searches) for domain, searches in queued.items()}, []
-        for domain, (record, own) in chosen.items():
-            write_json((folder := folders.enter_context(atomic(targets[domain]))) / "search.json", record)
-            arguments = {"workspace": workspace, "record": record, "folder": folder / "bundle"}
-            arguments["own"] = {outer: network() for outer, network in own.items()}
-            exports.append(executor.submit(call, "forecast.domain_model.make_bundle", arguments))
+    chosen, exports = {domain: _choose(workspace, searches) for domain, searches in queued.items()}, []
+    for domain, (record, own) in chosen.items():
+        arguments = {"workspace": workspace, "record": record, "target": targets[domain]}
+        arguments["own"] = {outer: network() for outer, network in own.items()}
+        exports.append(executor.submit(call, "forecast.domain_model.make_model", arguments))
+    try:
         yield
-        for export in exports:
-            export.result()
+    except Exception:
+        wait(exports)  # so that they need not be made again
+        raise
+    for export in exports:
+        export.result()
 
 
 def _choose(workspace: Workspace, searches: Sequence[LocalSearch]) -> tuple[SearchRecord, dict[Outer, Refit]]:

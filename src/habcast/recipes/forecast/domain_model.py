@@ -6,7 +6,7 @@ from pathlib import Path
 
 import xarray as xr
 
-from habcast.files import read_json
+from habcast.files import atomic, read_json, write_json
 from habcast.grid.cubes import CubeInputs
 from habcast.observations.checked import open_records
 from habcast.recipes.bundling import write_bundle
@@ -25,7 +25,7 @@ from habcast.tracking.searches import SearchRecord
 from habcast.workspace import Workspace
 
 
-def make_bundle(workspace: Workspace, record: SearchRecord, own: Mapping[Outer, Member | None], folder: Path) -> None:
+def make_model(workspace: Workspace, record: SearchRecord, own: Mapping[Outer, Member | None], target: Path) -> None:
     """`own` is the network that the domain's search chose in each outer fold."""
     domain, pooled_search = record["domain"], read_json(workspace.pool / "pool.json")["searches"][-1]
     cube, named = xr.load_dataset(workspace.cube(domain)), TrainingData(workspace.pool / "rows").named
@@ -39,7 +39,11 @@ def make_bundle(workspace: Workspace, record: SearchRecord, own: Mapping[Outer, 
         for year in outer.held_out:
             tested[year] = hindcast(model, Baselines.load(path), observations, cube, about.calendar.season(year))
         if not outer.held_out:
-            folder.mkdir()
-            export(network, folder)
-            final = model
-    write_bundle(workspace, folder, final.about, final.arrays, cube, joined([tested[year] for year in sorted(tested)]))
+            final, served = model, network
+    with atomic(target) as folder:
+        (bundle := folder / "bundle").mkdir(parents=True)
+        export(served, bundle)
+        write_bundle(
+            workspace, bundle, final.about, final.arrays, cube, joined([tested[year] for year in sorted(tested)])
+        )
+        write_json(folder / "search.json", record)

@@ -1,9 +1,9 @@
 """The forecast recipe's jobs. They run on workers."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from pathlib import Path
 
@@ -34,10 +34,14 @@ def trainer_of(channels: int, outputs: int, layers: int, filters: int) -> Traine
     return Trainer(network, cross_entropy, batch_size=BATCH_SIZE)
 
 
-@cached(LRUCache(FOLD_VALUES_KEPT, getsizeof=attrgetter("values_held")))
 def fold_of(rows: Path, key: str, hidden: tuple[int, ...]) -> Fold:
     """`key` tells apart the data that a long-lived worker may find at one path."""
-    return open_rows(rows).fold(hidden)
+    return _folds(rows, key)(hidden)
+
+
+@lru_cache(1)
+def _folds(rows: Path, key: str) -> Callable[[tuple[int, ...]], Fold]:
+    return cached(LRUCache(FOLD_VALUES_KEPT, getsizeof=attrgetter("values_held")))(open_rows(rows).fold)
 
 
 def with_weights(model: keras.Model, weights: np.ndarray) -> keras.Model:

@@ -29,7 +29,11 @@ def train_pooled(
     seasons = Seasons(**read_json(workspace.region / "seasons.json"))
     outers = outer_folds(seasons.positioned, settings)
     tested = [outer for outer in outers if outer.held_out]
-    with workers(params.compute, preload=[f"{__package__}.fits"]) as executor:
+    # On an error the workers are stopped first, which ends the threads that wait for them.
+    with (
+        ThreadPoolExecutor(len(outers) + 1) as threads,
+        workers(params.compute, preload=[f"{__package__}.fits"]) as executor,
+    ):
         write_rows(seasons, folder / "rows")
         jobs = Jobs(executor, workspace.cache / "fits/pooled", sorted((folder / "rows").iterdir()))
         pooled = kind(jobs, folder / "rows", settings, params.seed)
@@ -46,10 +50,7 @@ def train_pooled(
             return search.record
 
         # Each search takes its trials in order, so it repeats exactly. Running them together fills the workers.
-        with (
-            progress("Pooled search", len(outers) * settings.trials) as advance,
-            ThreadPoolExecutor(len(outers) + 1) as threads,
-        ):
+        with progress("Pooled search", len(outers) * settings.trials) as advance:
             records = threads.map(choose, outers, searches)
             groups = threads.submit(pooled.contributions, tuple(outer.held_out for outer in tested))
             if fit_baselines:
