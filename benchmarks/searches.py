@@ -89,6 +89,9 @@ def forecast_search() -> list[Result]:
         seconds, fits = _job("ours", "pooled_search", root)
         fits.sort(key=lambda fit: [fit[name] for name in ("epochs", "layers", "filters", "hidden", "without")])
         sample = [fits[int((number + 0.5) * len(fits) / SAMPLED_FITS)] for number in range(SAMPLED_FITS)]
+        sample.insert(
+            0, sample.pop()
+        )  # the first fits are left out of the mean, so they are the largest and the smallest
         paths = [folder / f"{number}.npz" for number in range(SAMPLED_FITS)]
         for path, fit in zip(paths, sample, strict=True):
             sizes = {name: fit[name] for name in ("layers", "filters", "epochs", "weight_decay")}

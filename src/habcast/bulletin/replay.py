@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from itertools import chain
 from math import ceil
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from habcast.daily.champions import Champion, Unusable, load_champions
 from habcast.daily.morning import Mornings, mornings
 from habcast.daily.outlook import Outlook, coast_of
 from habcast.daily.stations import StationOutlook
+from habcast.errors import HabcastError
 from habcast.grid.coast import Coast
 from habcast.seasons import DAY
 from habcast.sources.place_lists import Places, load_place_lists
@@ -60,7 +60,19 @@ class Replay:
             return
         yield from self._issue(days[:1])  # which loads, once for all processes, whatever every day needs
         parts = np.array_split(np.arange(1, len(days)), count * ceil(len(days) / (count * MOST_DAYS)))
-        yield from chain.from_iterable(map_forked(lambda part: list(self._issue(days[part])), parts, count))
+        for issued, error in map_forked(lambda part: self._issue_until_error(days[part]), parts, count):
+            yield from issued
+            if error:
+                raise error
+
+    def _issue_until_error(self, days: pd.DatetimeIndex) -> tuple[list[Issued], HabcastError | OSError | None]:
+        """The days before an error are archived, so their warnings must still be told."""
+        issued: list[Issued] = []
+        try:
+            issued.extend(self._issue(days))
+        except (HabcastError, OSError) as error:
+            return issued, error
+        return issued, None
 
     def _issue(self, days: pd.DatetimeIndex) -> Iterator[Issued]:
         workspace, given = self.mornings.workspace, self.given
