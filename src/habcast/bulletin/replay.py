@@ -26,7 +26,7 @@ from habcast.targets import COAST
 from habcast.workspace import Workspace
 
 # The days that a process takes at a time. It forecasts the day before them again, to say what has changed since.
-FEWEST_DAYS, MOST_DAYS = 4, 24
+FEWEST_DAYS, MOST_DAYS = 4, 12
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,7 @@ from habcast.targets import LEADS, WINDOWS, Place
 from habcast.tracking.store import experiment, open_store
 from habcast.workspace import Workspace
 
-RULE = (
-    "Of each day, the last real-time issue and the last replay that hold a forecast are scored, each with its own kind."
-)
+RULE = "Real-time forecasts and replays are scored apart. If a day was issued twice, its last forecast counts."
 RIVALS = MODEL, PERSISTENCE
 PERSISTS_FROM = 0.2  # the confidence from which persistence repeats a bloom known by place name
 METRICS = "average_precision", "brier", "hit_rate", "false_alarm_ratio", "csi"

@@ -1,6 +1,7 @@
 """Which station each row of a table is from, and where that station is."""
 
 import re
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -108,7 +109,7 @@ def _looked_up(table: Table, time: pd.Series, places: pd.DataFrame) -> pd.DataFr
         return pd.DataFrame({"station": f"{lat} {lon}", "lat": lat, "lon": lon}, time.index)
 
     ids = _listed_ids(table, places)
-    keys, rows = ids.map(station_key), pd.DataFrame({"station": ids, "lat": np.nan, "lon": np.nan})
+    keys, rows = ids.map(cache(station_key)), pd.DataFrame({"station": ids, "lat": np.nan, "lon": np.nan})
     rows_of = keys.groupby(keys).groups
     for key, moves in places.groupby(places.station.map(station_key)):
         if (here := rows_of.get(key)) is not None:
@@ -142,7 +143,7 @@ def _listed_ids(table: Table, places: pd.DataFrame) -> pd.Series:
 
 def _ids(table: Table, column: str) -> pd.Series:
     table.found["station"] = column
-    return table.text("station").map(headers.plain).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    return table.text("station").map(cache(headers.plain)).str.replace(r"^(\d+)\.0$", r"\1", regex=True)
 
 
 def _stem(table: Table) -> str:
